@@ -23,6 +23,11 @@ public interface DocumentWriter {
   /** How many mutations one call should carry at present. */
   int capacity();
 
+  /** The same document, in the form that is cheapest to hold until it is sent whole. */
+  default Value readyToSend(Value document) {
+    return document;
+  }
+
   /** About how many bytes a value takes in a request. */
   int sizeOf(Value value);
 

@@ -52,11 +52,15 @@ public final class TaskWriter implements DataWriter<InternalRow> {
           ErrorCode.REQUEST_FAILED,
           ErrorCode.REJECTS_NOT_STORED);
 
+  private static final Set<Operation> SENT_WHOLE =
+      EnumSet.of(Operation.CREATE, Operation.UPSERT, Operation.REPLACE);
+
   private final WritePlan plan;
   private final int partition;
   private final TaskContext task = TaskContext.get();
   private final boolean retried = task.attemptNumber() > 0 || task.stageAttemptNumber() > 0;
   private final boolean repeatsPushes;
+  private final boolean looksUp;
   private final List<FieldPath> keyFields;
   private final @Nullable RowChanges rows;
   private final Meter meter;
@@ -75,6 +79,7 @@ public final class TaskWriter implements DataWriter<InternalRow> {
     Settings settings = plan.settings();
     repeatsPushes = settings.get(WriteOptions.REPEAT_PUSHES);
     keyFields = plan.keyFields();
+    looksUp = plan.looksUp();
     rows = plan.schema().isEmpty() ? null : new RowChanges(plan, partition);
     meter = plan.container().newMeter();
     ledger = new Ledger(plan, task.taskAttemptId());
@@ -110,7 +115,7 @@ public final class TaskWriter implements DataWriter<InternalRow> {
       return transactions::apply;
     }
     Applier applier = new Applier(plan, context);
-    return plan.looksUp()
+    return looksUp
         ? new KeyMatcher(plan, lease.account().reader(plan.info(), meter), applier, ledger)::apply
         : block -> applier.apply(block.stream().map(Change::mutation).toList());
   }
@@ -178,10 +183,19 @@ public final class TaskWriter implements DataWriter<InternalRow> {
       hasPushed = true;
     }
     if (transactions == null) {
-      blocks.add(change, writer.sizeOf(mutation.document()));
+      Change ready = readyToSend(change);
+      blocks.add(ready, writer.sizeOf(ready.mutation().document()));
     } else {
       transactions.gather(change, blocks::addBlock);
     }
+  }
+
+  /** A document that is matched by key may still take the id of the stored one. */
+  private Change readyToSend(Change change) {
+    Mutation mutation = change.mutation();
+    return looksUp || !SENT_WHOLE.contains(mutation.operation())
+        ? change
+        : new Change(mutation.on(writer.readyToSend(mutation.document())), change.key());
   }
 
   private void unlessStopped(Runnable work) {

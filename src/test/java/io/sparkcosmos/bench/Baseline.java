@@ -10,6 +10,7 @@ import com.azure.cosmos.models.PartitionKey;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import io.sparkcosmos.testing.PlainClients;
 import io.sparkcosmos.testing.TestJson;
 import java.util.List;
@@ -39,6 +40,17 @@ final class Baseline {
   private static final int PAGE_SIZE = 1_000;
   private static final Map<String, CosmosAsyncClient> CLIENTS = new ConcurrentHashMap<>();
 
+  /** What the SDK is given to send: a tree, or ready text. */
+  record Item(String id, Object body) {
+    static Item of(JsonNode tree) {
+      return new Item(tree.get("id").asText(), tree);
+    }
+
+    Item asText() {
+      return new Item(id, new RawValue(body.toString()));
+    }
+  }
+
   private Baseline() {}
 
   static Dataset<Row> read(
@@ -67,7 +79,7 @@ final class Baseline {
             partition ->
                 upsert(
                     container(connectionString, name),
-                    Flux.fromIterable(() -> partition).map(row -> (ObjectNode) tree(row, schema))));
+                    Flux.fromIterable(() -> partition).map(row -> Item.of(tree(row, schema)))));
   }
 
   static long drain(String connectionString, String name, int pageSize) {
@@ -78,7 +90,7 @@ final class Baseline {
         .block();
   }
 
-  static long send(String connectionString, String name, List<ObjectNode> items) {
+  static long send(String connectionString, String name, List<Item> items) {
     return upsert(container(connectionString, name), Flux.fromIterable(items));
   }
 
@@ -92,13 +104,13 @@ final class Baseline {
         .byPage(pageSize);
   }
 
-  private static long upsert(CosmosAsyncContainer container, Flux<ObjectNode> items) {
+  private static long upsert(CosmosAsyncContainer container, Flux<Item> items) {
     return container
         .executeBulkOperations(
             items.map(
                 item ->
                     CosmosBulkOperations.getUpsertItemOperation(
-                        item, new PartitionKey(item.get("id").asText()))))
+                        item.body(), new PartitionKey(item.id()))))
         .doOnNext(
             result -> {
               if (result.getException() != null || !result.getResponse().isSuccessStatusCode()) {

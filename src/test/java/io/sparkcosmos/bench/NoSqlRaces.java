@@ -1,6 +1,5 @@
 package io.sparkcosmos.bench;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sparkcosmos.testing.TestJson;
 import java.nio.file.Path;
 import java.util.List;
@@ -76,7 +75,12 @@ final class NoSqlRaces {
       return;
     }
     Dataset<Row> rows = Orders.frame(spark, "id", count, 0).localCheckpoint();
-    List<ObjectNode> items = rows.toJSON().collectAsList().stream().map(TestJson::object).toList();
+    List<Baseline.Item> items =
+        rows.toJSON().collectAsList().stream()
+            .map(TestJson::object)
+            .map(Baseline.Item::of)
+            .toList();
+    List<Baseline.Item> texts = items.stream().map(Baseline.Item::asText).toList();
     Side ours =
         writing(
             "ours",
@@ -86,7 +90,10 @@ final class NoSqlRaces {
         "NoSQL write",
         ours,
         writing(BASELINE, name -> Baseline.write(rows, gateway.connectionString(), name)),
-        writing(LIMIT, name -> Baseline.send(gateway.connectionString(), name, items)));
+        writing(LIMIT, name -> Baseline.send(gateway.connectionString(), name, items)),
+        writing(
+            LIMIT + ", ready text",
+            name -> Baseline.send(gateway.connectionString(), name, texts)));
     withLatency("NoSQL write, 20 ms", ours);
   }
 

@@ -1,13 +1,18 @@
 package io.sparkcosmos.store.nosql;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Value;
+import io.sparkcosmos.schema.Values;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import org.apache.commons.lang3.StringUtils;
 
 /** The service's limits on one item, which are checked before it is sent. */
 final class ItemLimits {
@@ -16,10 +21,10 @@ final class ItemLimits {
   private static final int MAX_ID_BYTES = 1_023;
   private static final int MAX_KEY_BYTES = 2_048;
 
-  /** The most bytes that one character takes in JSON text. */
-  private static final int WIDEST_CHARACTER = 6;
-
   private static final int TYPICAL_NUMBER = 8;
+
+  private static final ObjectWriter PRINTER =
+      JsonFormat.MAPPER.writerFor(JsonNode.class).with(StreamWriteFeature.USE_FAST_DOUBLE_WRITER);
 
   private ItemLimits() {}
 
@@ -55,36 +60,44 @@ final class ItemLimits {
     }
   }
 
-  static void checkBody(JsonValue body) {
-    int estimate = estimate(body.node, MAX_DEPTH);
-    int size = estimate > MAX_BYTES / WIDEST_CHARACTER ? bytes(body.node.toString()) : estimate;
-    if (size > MAX_BYTES) {
+  /** A body's JSON text, if it is neither too large nor too deep. */
+  static String checkedText(JsonNode body) {
+    String text;
+    try {
+      text = PRINTER.writeValueAsString(body);
+    } catch (JsonProcessingException e) {
+      // Jackson's own limit of depth is all that can stop it.
+      throw tooDeep();
+    }
+    // Counting brackets spares most documents a walk.
+    if (StringUtils.countMatches(text, '{') + StringUtils.countMatches(text, '[') > MAX_DEPTH
+        && Values.depth(new JsonValue(body)) - 1 > MAX_DEPTH) {
+      throw tooDeep();
+    }
+    if (isLonger(text, MAX_BYTES)) {
       throw new ConnectorException(
           ErrorCode.DOCUMENT_TOO_LARGE,
-          "The document has " + size + " bytes, and the limit is " + MAX_BYTES + ".");
+          "The document has " + bytes(text) + " bytes, and the limit is " + MAX_BYTES + ".");
     }
+    return text;
+  }
+
+  private static ConnectorException tooDeep() {
+    return new ConnectorException(
+        ErrorCode.DOCUMENT_TOO_LARGE,
+        "The document is nested more than " + MAX_DEPTH + " levels deep.");
   }
 
   /** About the length of a node's text, without printing it. */
   static int estimate(JsonNode node) {
-    return estimate(node, Integer.MAX_VALUE);
-  }
-
-  /** Checks the nesting on the way, since a walk of the tree is dear. */
-  private static int estimate(JsonNode node, int levelsLeft) {
-    if (levelsLeft < 0 && node.isContainerNode()) {
-      throw new ConnectorException(
-          ErrorCode.DOCUMENT_TOO_LARGE,
-          "The document is nested more than " + MAX_DEPTH + " levels deep.");
-    }
     int size = 2;
     if (node.isObject()) {
       for (Map.Entry<String, JsonNode> field : node.properties()) {
-        size += field.getKey().length() + 4 + estimate(field.getValue(), levelsLeft - 1);
+        size += field.getKey().length() + 4 + estimate(field.getValue());
       }
     } else if (node.isArray()) {
       for (JsonNode element : node) {
-        size += 1 + estimate(element, levelsLeft - 1);
+        size += 1 + estimate(element);
       }
     } else {
       size += node.isTextual() ? node.textValue().length() : TYPICAL_NUMBER;

@@ -85,7 +85,7 @@ final class JsonBuilder implements ValueBuilder {
 
   @Override
   public void value(Value value) {
-    add(((JsonValue) value).node);
+    add(JsonValue.treeOf(value));
   }
 
   private JsonNode add(JsonNode node) {

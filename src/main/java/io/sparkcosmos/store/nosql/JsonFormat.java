@@ -66,7 +66,7 @@ public enum JsonFormat implements DocumentFormat {
 
   /** The document as it is sent whole. One without a ttl takes the container's. */
   static JsonNode toSend(Value document) {
-    JsonNode node = ((JsonValue) document).node;
+    JsonNode node = JsonValue.treeOf(document);
     if (!node.path(TIME_TO_LIVE).isNull()) {
       return node;
     }

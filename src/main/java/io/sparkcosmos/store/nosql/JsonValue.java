@@ -2,6 +2,8 @@ package io.sparkcosmos.store.nosql;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import io.sparkcosmos.schema.FieldNames;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Value;
 import java.io.IOException;
@@ -15,16 +17,27 @@ import org.jspecify.annotations.Nullable;
 class JsonValue implements Value {
   private static final double LONG_RANGE = 0x1p63;
 
-  JsonNode node;
+  private JsonNode node;
 
   JsonValue(JsonNode node) {
     this.node = node;
   }
 
+  static JsonNode treeOf(Value value) {
+    return ((JsonValue) value).tree();
+  }
+
+  JsonNode tree() {
+    return node;
+  }
+
   @Override
   public final Kind kind() {
+    // Most values are text, and a test of the class is cheaper than a call that has many targets.
+    if (node instanceof TextNode) {
+      return Kind.STRING;
+    }
     return switch (node.getNodeType()) {
-      case STRING -> Kind.STRING;
       case NUMBER -> isInteger() ? Kind.INTEGER : Kind.DOUBLE;
       case BOOLEAN -> Kind.BOOLEAN;
       case OBJECT -> Kind.OBJECT;
@@ -95,11 +108,11 @@ class JsonValue implements Value {
 
   @Override
   public final Members members() {
-    return node.isArray() ? new Elements(node) : new Fields(node);
+    return node.isArray() ? new Elements(node) : new Fields(tree());
   }
 
   @Override
-  public final @Nullable Value member(String name) {
+  public @Nullable Value member(String name) {
     JsonNode member = node.get(name);
     return member == null ? null : new JsonValue(member);
   }
@@ -107,6 +120,7 @@ class JsonValue implements Value {
   private static final class Fields extends JsonValue implements Members {
     private final Iterator<Map.Entry<String, JsonNode>> rest;
     private String name = "";
+    private int position = -1;
 
     Fields(JsonNode object) {
       super(object);
@@ -120,13 +134,19 @@ class JsonValue implements Value {
       }
       Map.Entry<String, JsonNode> field = rest.next();
       name = field.getKey();
-      node = field.getValue();
+      super.node = field.getValue();
+      position++;
       return true;
     }
 
     @Override
     public String name() {
       return name;
+    }
+
+    @Override
+    public int positionIn(FieldNames names) {
+      return names.positionOf(name, position);
     }
   }
 
@@ -141,7 +161,7 @@ class JsonValue implements Value {
 
     @Override
     public boolean next() {
-      node = array.path(++position);
+      super.node = array.path(++position);
       return position < array.size();
     }
 

@@ -8,7 +8,6 @@ import com.azure.cosmos.models.CosmosBulkOperations;
 import com.azure.cosmos.models.CosmosBulkPatchItemRequestOptions;
 import com.azure.cosmos.models.CosmosItemOperation;
 import com.azure.cosmos.models.PartitionKey;
-import com.fasterxml.jackson.databind.JsonNode;
 import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
@@ -40,6 +39,7 @@ final class NoSqlWriter implements DocumentWriter {
   private final CosmosAsyncContainer container;
   private final ContainerInfo info;
   private final PartitionKeys keys;
+  private final List<String> identifyingFields;
   private final Meter meter;
   private final Tuning tuning;
   private final int capacity;
@@ -50,6 +50,7 @@ final class NoSqlWriter implements DocumentWriter {
     this.meter = meter;
     this.tuning = tuning;
     keys = NoSqlLayout.of(info).keys();
+    identifyingFields = info.identity().stream().map(FieldPath::top).distinct().toList();
     int ranges = NoSqlLayout.of(info).ranges().size();
     capacity = Math.max(LEAST_CAPACITY, Math.min(MOST_CAPACITY, ranges * PER_RANGE));
   }
@@ -60,8 +61,20 @@ final class NoSqlWriter implements DocumentWriter {
   }
 
   @Override
+  public Value readyToSend(Value document) {
+    try {
+      return new PrintedDocument(JsonFormat.toSend(document), identifyingFields);
+    } catch (ConnectorException e) {
+      // It is refused in its turn, by check.
+      return document;
+    }
+  }
+
+  @Override
   public int sizeOf(Value value) {
-    return ItemLimits.estimate(node(value));
+    return value instanceof PrintedDocument printed
+        ? printed.length()
+        : ItemLimits.estimate(JsonValue.treeOf(value));
   }
 
   @Override
@@ -81,9 +94,15 @@ final class NoSqlWriter implements DocumentWriter {
               + " fields.");
     }
     if (mutation.operation().isPartial()) {
-      mutation.fields().values().forEach(value -> ItemLimits.checkBody((JsonValue) value));
+      mutation.fields().values().forEach(NoSqlWriter::checkBody);
     } else if (mutation.operation() != Operation.DELETE) {
-      ItemLimits.checkBody((JsonValue) mutation.document());
+      checkBody(mutation.document());
+    }
+  }
+
+  private static void checkBody(Value body) {
+    if (!(body instanceof PrintedDocument)) {
+      ItemLimits.checkedText(JsonValue.treeOf(body));
     }
   }
 
@@ -99,7 +118,7 @@ final class NoSqlWriter implements DocumentWriter {
 
   @Override
   public Value versionOf(Value stored) {
-    return new JsonValue(node(stored).path(SpecialColumn.ETAG.column()));
+    return new JsonValue(JsonValue.treeOf(stored).path(SpecialColumn.ETAG.column()));
   }
 
   @Override
@@ -160,14 +179,12 @@ final class NoSqlWriter implements DocumentWriter {
     PartitionKey key = keyOf(document);
     String etag = mutation.version() == null ? null : mutation.version().asString();
     return switch (mutation.operation()) {
-      case CREATE ->
-          CosmosBulkOperations.getCreateItemOperation(JsonFormat.toSend(document), key, position);
-      case UPSERT ->
-          CosmosBulkOperations.getUpsertItemOperation(JsonFormat.toSend(document), key, position);
+      case CREATE -> CosmosBulkOperations.getCreateItemOperation(bodyOf(document), key, position);
+      case UPSERT -> CosmosBulkOperations.getUpsertItemOperation(bodyOf(document), key, position);
       case REPLACE ->
           CosmosBulkOperations.getReplaceItemOperation(
               idOf(document),
-              JsonFormat.toSend(document),
+              bodyOf(document),
               key,
               new CosmosBulkItemRequestOptions().setIfMatchETag(etag),
               position);
@@ -201,14 +218,17 @@ final class NoSqlWriter implements DocumentWriter {
   }
 
   private String idOf(Value document) {
-    return node(document).path(info.format().idField()).asText();
+    Value id = document.member(info.format().idField());
+    return id == null ? "" : JsonValue.treeOf(id).asText();
   }
 
   private PartitionKey keyOf(Value document) {
     return keys.keyOf(info.keyPaths(), document);
   }
 
-  private static JsonNode node(Value value) {
-    return ((JsonValue) value).node;
+  private static Object bodyOf(Value document) {
+    return document instanceof PrintedDocument printed
+        ? printed.raw()
+        : JsonFormat.toSend(document);
   }
 }

@@ -35,9 +35,9 @@ final class PatchOperations {
             .collect(Collectors.joining());
     return switch (step.action()) {
       case NONE -> patch;
-      case ADD -> patch.add(pointer, value.node);
-      case SET -> patch.set(pointer, value.node);
-      case REPLACE -> patch.replace(pointer, value.node);
+      case ADD -> patch.add(pointer, value.tree());
+      case SET -> patch.set(pointer, value.tree());
+      case REPLACE -> patch.replace(pointer, value.tree());
       case REMOVE -> patch.remove(pointer);
       case INCREMENT ->
           value.kind() == Kind.INTEGER
