@@ -54,18 +54,24 @@ public final class RowSource {
           Long.MAX_VALUE);
     }
     List<Supplier<Documents>> best = new ArrayList<>();
-    for (Range range : part.ranges()) {
-      best.add(
-          () ->
-              new TopDocuments(reader, range, plan.encoding())
-                  .first(query.where(server.certain()), top.order(), top.limit()));
-    }
+    Query certain = query.where(server.certain());
     Query doubtful = query.where(server.doubtful());
     if (top.order().isEmpty()) {
+      for (Range range : part.ranges()) {
+        best.add(
+            () -> new TopDocuments(reader, range, plan).first(certain, List.of(), top.limit()));
+      }
       best.add(() -> read(part, doubtful.inPagesOf(Math.max(SMALL_PAGE, top.limit()))));
       return rows(Documents.concat(best), filter, top.limit());
     }
-    return rows(Documents.concat(best).followedBy(read(part, doubtful)), filter, Long.MAX_VALUE);
+    Lookahead others = new Lookahead(read(part, doubtful));
+    for (Range range : part.ranges()) {
+      best.add(
+          () ->
+              new TopDocuments(reader, range, plan)
+                  .first(certain, query.where(server.superset()), others::isEmpty, top));
+    }
+    return rows(Documents.concat(best).followedBy(others), filter, Long.MAX_VALUE);
   }
 
   private Documents fetch(ScanPart part) {

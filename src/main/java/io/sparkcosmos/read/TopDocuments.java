@@ -1,9 +1,9 @@
 package io.sparkcosmos.read;
 
-import io.sparkcosmos.schema.Encoding;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Value;
+import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.Condition;
 import io.sparkcosmos.store.Conditions;
 import io.sparkcosmos.store.DocumentReader;
@@ -13,6 +13,7 @@ import io.sparkcosmos.store.Range;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
@@ -21,7 +22,27 @@ import java.util.function.Supplier;
  * <p>That needs no composite index. Nulls are fetched by a query of their own, since a server may
  * sort them otherwise than Spark, or drop documents that lack the field.
  */
-record TopDocuments(DocumentReader reader, Range range, Encoding encoding) {
+record TopDocuments(DocumentReader reader, Range range, ScanPlan plan) {
+
+  /**
+   * As {@link #first(Query, List, int)}. Where the server must look at every document, a test of
+   * each one's type is dear. So it sorts all that may match, which is enough if {@code
+   * noneInDoubt}. In a descending order, nulls cannot crowd values out.
+   */
+  Documents first(Query certain, Query untested, BooleanSupplier noneInDoubt, Summary.Top top) {
+    Summary.SortKey key = top.order().get(0);
+    FieldPath path = key.column().path();
+    if (key.descending()
+        && !plan.info().abilities().isIndexed(path)
+        && !certain.filter().equals(Condition.FALSE)) {
+      List<Value> best = sorted(untested, key, top.limit());
+      if (noneInDoubt.getAsBoolean()) {
+        best.removeIf(document -> Values.isNull(path.in(document)));
+        return completed(best, certain, top.order(), top.limit());
+      }
+    }
+    return first(certain, top.order(), top.limit());
+  }
 
   /** At least the first {@code limit}, in any order. Each sort column is regular or null. */
   Documents first(Query query, List<Summary.SortKey> order, int limit) {
@@ -32,20 +53,29 @@ record TopDocuments(DocumentReader reader, Range range, Encoding encoding) {
       return reader.read(range, query.first(limit, null));
     }
     Summary.SortKey key = order.get(0);
-    List<Summary.SortKey> laterKeys = order.subList(1, order.size());
-    FieldPath path = key.column().path();
-    Query present = withValueIn(key.column(), query);
+    return completed(sorted(withValueIn(key.column(), query), key, limit), query, order, limit);
+  }
+
+  private List<Value> sorted(Query query, Summary.SortKey key, int limit) {
     List<Value> best = new ArrayList<>();
     reader
-        .read(range, present.first(limit, new Query.Sort(path, key.descending())))
+        .read(range, query.first(limit, new Query.Sort(key.column().path(), key.descending())))
         .drainTo(best::add);
+    return best;
+  }
 
+  /** The documents with the best values of the first key, and those that ties or nulls add. */
+  private Documents completed(
+      List<Value> best, Query query, List<Summary.SortKey> order, int limit) {
+    Summary.SortKey key = order.get(0);
+    List<Summary.SortKey> laterKeys = order.subList(1, order.size());
+    FieldPath path = key.column().path();
     List<Supplier<Documents>> parts = new ArrayList<>();
     boolean full = best.size() == limit;
     Value last = full ? path.in(best.get(limit - 1)) : null;
     if (last != null && !orderIsCertain(last)) {
       best.clear();
-      parts.add(() -> reader.read(range, present));
+      parts.add(() -> reader.read(range, withValueIn(key.column(), query)));
     } else if (last != null && !laterKeys.isEmpty()) {
       // Later keys decide among those equal to the last, and some of these were cut off.
       best.removeIf(document -> equal(last, Objects.requireNonNull(path.in(document))));
@@ -61,7 +91,7 @@ record TopDocuments(DocumentReader reader, Range range, Encoding encoding) {
 
   /** "Regular" is one test for each document, where "present and not irregular" is two. */
   private Query withValueIn(Column column, Query query) {
-    StoredForms forms = StoredForms.of(column, encoding);
+    StoredForms forms = StoredForms.of(column, plan.encoding());
     return query.filter().equals(Conditions.not(forms.irregular(false)))
         ? query.unfiltered().where(forms.regular())
         : query.where(new Condition.Present(column.path()));

@@ -19,10 +19,13 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.bson.BsonDocument;
@@ -349,6 +352,40 @@ class PushdownTest {
 
     assertThat(plan(top).contains("PushedSort")).isEqualTo(!target.has(Trait.REQUEST_UNITS));
     assertThat(ids(top)).containsExactly("199");
+  }
+
+  @ContractTest(on = {Target.MONGOD, Target.EMBEDDED})
+  void aDescendingSortWithoutAnIndexIsNotMisledByNullsOrOtherTypes(Target target) {
+    TestContainer container =
+        target
+            .newContainer()
+            .insert(numbered(4, i -> "n: " + i / 2 + ", m: " + i))
+            .insert("{id: 'null', n: null, m: 5}", "{id: 'missing', m: 4}");
+    Supplier<Dataset<Row>> frame =
+        () ->
+            container
+                .read()
+                .schema("_id string, n long, m long")
+                .option("read.schemaConversionMode", "Relaxed")
+                .load();
+    BiFunction<String, Integer, List<String>> first =
+        (nulls, limit) -> {
+          Column n = nulls.equals("first") ? col("n").desc_nulls_first() : col("n").desc();
+          Dataset<Row> top = frame.get().orderBy(n, col("m").desc()).limit(limit);
+          assertThat(plan(top)).contains("PushedSort");
+          return top.collectAsList().stream().map(row -> row.getString(0)).toList();
+        };
+
+    assertThat(first.apply("last", 3)).containsExactly("3", "2", "1");
+    assertThat(first.apply("last", 5)).containsExactly("3", "2", "1", "0", "null");
+    assertThat(first.apply("first", 3)).containsExactly("null", "missing", "3");
+
+    // The server sorts all of these above the numbers.
+    container.insert(
+        "{id: 'text', n: 'x', m: 0}", "{id: 'list', n: [9], m: 1}", "{id: 'o', n: {}, m: 2}");
+    assertThat(first.apply("last", 3)).containsExactly("3", "2", "1");
+    assertThat(first.apply("first", 6))
+        .containsExactly("null", "missing", "o", "list", "text", "3");
   }
 
   @ContractTest(on = Target.MONGOD)
