@@ -20,7 +20,7 @@ public final class Parallelism {
   private static final int REQUEST_UNITS_PER_TASK = 400;
 
   /** A range's pages come one after another, so a task hides the wait by reading several. */
-  static final int RANGES_AT_ONCE = 3;
+  static final int RANGES_AT_ONCE = 4;
 
   private static final int MAX_TASKS = 10_000;
 

@@ -1,6 +1,8 @@
 package io.sparkcosmos.store;
 
 import io.sparkcosmos.schema.Value;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
@@ -63,11 +65,12 @@ public interface Documents extends AutoCloseable {
   }
 
   static Documents of(List<? extends Value> documents) {
-    Iterator<? extends Value> rest = documents.iterator();
+    // What has been given is let go, so that half a page takes half the memory.
+    Deque<Value> rest = new ArrayDeque<>(documents);
     return new Documents() {
       @Override
       public @Nullable Value next() {
-        return rest.hasNext() ? rest.next() : null;
+        return rest.poll();
       }
 
       @Override

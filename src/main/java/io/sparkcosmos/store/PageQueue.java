@@ -3,23 +3,28 @@ package io.sparkcosmos.store;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.schema.Value;
 import java.util.List;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Passes pages from a fetching thread to a task. The fetcher waits while the task is behind. */
 public final class PageQueue implements Documents {
-  private static final int PAGES_AHEAD = 2;
-
   /** A page, or without one the end, which may be a failure. */
   private record Delivery(@Nullable Documents page, @Nullable RuntimeException failure) {}
 
-  private final BlockingQueue<Delivery> queue = new ArrayBlockingQueue<>(PAGES_AHEAD);
+  private final BlockingQueue<Delivery> queue = new LinkedBlockingQueue<>();
+  private final Semaphore room;
   private volatile boolean closed;
   private volatile Runnable cancel = () -> {};
   private Documents page = Documents.of(List.of());
   private boolean ended;
+
+  /** The fetcher may be {@code pagesAhead} ahead of the task, and waits with the last of them. */
+  public PageQueue(int pagesAhead) {
+    room = new Semaphore(pagesAhead - 1);
+  }
 
   /** Sets how to stop the fetcher when the task closes the stream early. */
   public void onClose(Runnable stopFetching) {
@@ -29,9 +34,19 @@ public final class PageQueue implements Documents {
     }
   }
 
-  /** Waits for room. False means that the task has closed the stream. */
+  /** Returns when there is room for another. False means that the task has closed the stream. */
   public boolean put(Documents next) {
-    return deliver(new Delivery(next, null));
+    try {
+      if (!closed) {
+        queue.add(new Delivery(next, null));
+        room.acquire();
+      }
+    } catch (InterruptedException e) {
+      // The task must not wait for pages that will never come.
+      fail(ConnectorException.cancelled(e));
+      return false;
+    }
+    return !closed;
   }
 
   public boolean isOpen() {
@@ -39,11 +54,11 @@ public final class PageQueue implements Documents {
   }
 
   public void finish() {
-    deliver(new Delivery(null, null));
+    queue.add(new Delivery(null, null));
   }
 
   public void fail(RuntimeException failure) {
-    deliver(new Delivery(null, failure));
+    queue.add(new Delivery(null, failure));
   }
 
   @Override
@@ -57,6 +72,7 @@ public final class PageQueue implements Documents {
       if (delivery.page() == null) {
         ended = true;
       } else {
+        room.release();
         page = delivery.page();
         document = page.next();
       }
@@ -68,21 +84,8 @@ public final class PageQueue implements Documents {
   public void close() {
     closed = true;
     queue.clear();
+    room.release();
     cancel.run();
-  }
-
-  private boolean deliver(Delivery delivery) {
-    try {
-      if (!closed) {
-        queue.put(delivery);
-      }
-    } catch (InterruptedException e) {
-      // The task must not wait for pages that will never come.
-      queue.clear();
-      queue.add(new Delivery(null, ConnectorException.cancelled(e)));
-      return false;
-    }
-    return !closed;
   }
 
   /** Spark marks a task as killed without interrupting it, unless the job asks for that. */

@@ -35,8 +35,9 @@ final class MongoPages {
       Pattern.compile("(?i)too large|message length|exceeds? .*(size|length|limit)");
   private static final int CURSOR_NOT_FOUND = 43;
   private static final int SHRINK_FACTOR = 4;
+  private static final int PAGES_AHEAD = 3;
 
-  private final PageQueue queue = new PageQueue();
+  private final PageQueue queue = new PageQueue(PAGES_AHEAD);
   private final IntFunction<MongoCursor<RawBsonDocument>> open;
   private final String action;
   private final MongoFailures failures;

@@ -17,6 +17,7 @@ final class NoSqlClients {
   static CosmosAsyncClient open(
       Connection.NoSql connection, Function<Credential.Identity, TokenCredential> entra) {
     SdkProperties.applyDefaults();
+    SdkParser.tune();
     try {
       CosmosClientBuilder builder = builder(connection);
       if (connection.credential() instanceof Credential.Key key) {

@@ -26,7 +26,10 @@ final class NoSqlPages {
   /** The column for a query's results that are not objects. */
   private static final String BARE_VALUE = "value";
 
-  private final PageQueue queue = new PageQueue();
+  /** A page of trees is several times its text, and the collector copies each one that waits. */
+  private static final int PAGES_AHEAD = 1;
+
+  private final PageQueue queue = new PageQueue(PAGES_AHEAD);
   private final Flux<FeedResponse<JsonNode>> source;
   private final String action;
   private final Backoff backoff;

@@ -1,0 +1,48 @@
+package io.sparkcosmos.store.nosql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import com.azure.cosmos.implementation.Utils;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Random;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class SdkParserTest {
+  @BeforeAll
+  static void tune() {
+    SdkParser.tune();
+  }
+
+  private static JsonNode parse(String json) throws IOException {
+    return Utils.getSimpleObjectMapper().readTree(json.getBytes(StandardCharsets.UTF_8));
+  }
+
+  @Test
+  void aNameThatComesTwiceIsStillAnError() {
+    for (String first : new String[] {"1", "null", "[]", "{}"}) {
+      for (String second : new String[] {"1", "null", "[]", "{}"}) {
+        assertThatIOException()
+            .isThrownBy(() -> parse("{\"d\":[{\"a\":" + first + ",\"a\":" + second + "}]}"))
+            .withMessageContaining("Duplicate field 'a'");
+      }
+    }
+  }
+
+  @Test
+  void everyDoubleComesBackAsItWasSent() throws IOException {
+    double[] values =
+        new Random(1)
+            .longs(20_000)
+            .mapToDouble(Double::longBitsToDouble)
+            .filter(Double::isFinite)
+            .toArray();
+
+    JsonNode back = parse(ItemLimits.checkedText(JsonFormat.MAPPER.valueToTree(values)));
+
+    assertThat(JsonFormat.MAPPER.convertValue(back, double[].class)).isEqualTo(values);
+  }
+}
