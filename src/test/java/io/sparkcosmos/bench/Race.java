@@ -1,14 +1,16 @@
 package io.sparkcosmos.bench;
 
 import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.regex.Pattern;
@@ -18,6 +20,10 @@ import java.util.stream.Stream;
 final class Race {
   private static final OperatingSystemMXBean PROCESS =
       ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+  private static final CompilationMXBean JIT = ManagementFactory.getCompilationMXBean();
+  private static final Duration WARM_UP_STEP = Duration.ofSeconds(4);
+  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(30);
+  private static final double SETTLED_COMPILING_SHARE = 0.1;
 
   private final int rounds;
   private final Pattern chosen;
@@ -81,14 +87,24 @@ final class Race {
     System.out.print(Report.rows(results.get(results.size() - 1)));
   }
 
-  /** Short work is repeated, so that every side has had about the same time to be compiled. */
+  /**
+   * Repeats the work until the JIT compiler, which takes one of the cores, has little left to do.
+   */
   private static Optional<Object> warmUp(Side side) {
-    long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(8);
+    Instant latest = Instant.now().plus(LONGEST_WARM_UP);
     Object result;
+    double compilingShare;
     do {
-      side.prepare().run();
-      result = call(side);
-    } while (System.nanoTime() < end);
+      Instant start = Instant.now();
+      long compiled = JIT.getTotalCompilationTime();
+      do {
+        side.prepare().run();
+        result = call(side);
+      } while (Instant.now().isBefore(start.plus(WARM_UP_STEP)));
+      compilingShare =
+          (double) (JIT.getTotalCompilationTime() - compiled)
+              / Duration.between(start, Instant.now()).toMillis();
+    } while (compilingShare > SETTLED_COMPILING_SHARE && Instant.now().isBefore(latest));
     return Optional.ofNullable(side.answer().apply(result));
   }
 
