@@ -317,7 +317,7 @@ class OperationsTest {
 
     assertThat(container.requests())
         .filteredOn(request -> request.operation().equals("insert"))
-        .hasSizeBetween(1, 8);
+        .hasSize(1);
   }
 
   @ContractTest(api = Api.MONGO)

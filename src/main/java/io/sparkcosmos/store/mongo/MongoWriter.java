@@ -59,9 +59,7 @@ final class MongoWriter implements DocumentWriter {
   private final Meter meter;
   private final MongoCharges charges;
   private final Tuning tuning;
-
-  /** An insert is several times cheaper than an upsert, so it is tried while most keys are new. */
-  private volatile boolean mostAreNew = true;
+  private final UpsertTactic tactic = new UpsertTactic();
 
   MongoWriter(
       MongoDatabase database,
@@ -125,7 +123,30 @@ final class MongoWriter implements DocumentWriter {
   @Override
   public List<Outcome> send(List<Mutation> mutations) {
     Outcome[] outcomes = new Outcome[mutations.size()];
-    boolean insertFirst = mostAreNew;
+    List<Integer> upserts =
+        IntStream.range(0, outcomes.length)
+            .filter(i -> mutations.get(i).operation() == Operation.UPSERT)
+            .boxed()
+            .toList();
+    if (upserts.isEmpty()) {
+      sendInGroups(mutations, false, outcomes);
+      return List.of(outcomes);
+    }
+    boolean insertFirst = tactic.insertFirst();
+    try {
+      sendInGroups(mutations, insertFirst, outcomes);
+      if (insertFirst) {
+        send(StatementType.UPSERT, having(Status.CONFLICT, upserts, outcomes), mutations, outcomes);
+      }
+    } finally {
+      tactic.report(
+          having(Status.INSERTED, upserts, outcomes).size(),
+          having(Status.UPDATED, upserts, outcomes).size());
+    }
+    return List.of(outcomes);
+  }
+
+  private void sendInGroups(List<Mutation> mutations, boolean insertFirst, Outcome[] outcomes) {
     Map<Group, List<Integer>> groups = new LinkedHashMap<>();
     for (int i = 0; i < outcomes.length; i++) {
       Mutation mutation = mutations.get(i);
@@ -138,19 +159,6 @@ final class MongoWriter implements DocumentWriter {
       groups.computeIfAbsent(group, unused -> new ArrayList<>()).add(i);
     }
     groups.forEach((group, positions) -> send(group.type(), positions, mutations, outcomes));
-
-    List<Integer> upserts =
-        IntStream.range(0, outcomes.length)
-            .filter(i -> mutations.get(i).operation() == Operation.UPSERT)
-            .boxed()
-            .toList();
-    if (insertFirst) {
-      send(StatementType.UPSERT, having(Status.CONFLICT, upserts, outcomes), mutations, outcomes);
-    }
-    mostAreNew =
-        having(Status.INSERTED, upserts, outcomes).size()
-            >= having(Status.UPDATED, upserts, outcomes).size();
-    return List.of(outcomes);
   }
 
   private static StatementType typeOf(Operation operation, boolean insertFirst) {
@@ -164,7 +172,9 @@ final class MongoWriter implements DocumentWriter {
   }
 
   private static List<Integer> having(Status status, List<Integer> positions, Outcome[] outcomes) {
-    return positions.stream().filter(i -> outcomes[i].status() == status).toList();
+    return positions.stream()
+        .filter(i -> outcomes[i] != null && outcomes[i].status() == status)
+        .toList();
   }
 
   /** Sends the mutations at {@code positions}, in as many commands as their size needs. */
