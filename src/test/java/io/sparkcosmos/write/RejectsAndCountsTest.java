@@ -67,6 +67,18 @@ class RejectsAndCountsTest {
             });
   }
 
+  @ContractTest(on = Target.GATEWAY)
+  void aRejectKeepsTheNullTimeToLiveThatIsNotSent(Target target) {
+    TestContainer container = target.newContainer("/id").insert("{id: 'a'}");
+    Dataset<Row> input = sql("SELECT '{\"id\":\"a\",\"ttl\":null,\"v\":1}' _rawBody");
+
+    append(container, input, "write.operation", "create", REJECTS, directory.toString());
+
+    assertThat(rejectsIn(directory))
+        .extracting(reject -> reject.get("document").textValue())
+        .containsExactly("{\"id\":\"a\",\"ttl\":null,\"v\":1}");
+  }
+
   @ContractTest(on = {Target.GATEWAY, Target.EMBEDDED})
   void eachRejectIsStoredOnceThoughItsTaskRunsTwice(Target target) throws IOException {
     TestContainer container = target.newContainer("/id");

@@ -67,9 +67,10 @@ public enum JsonFormat implements DocumentFormat {
   /** The document as it is sent whole. One without a ttl takes the container's. */
   static JsonNode toSend(Value document) {
     JsonNode node = JsonValue.treeOf(document);
-    if (!node.path(TIME_TO_LIVE).isNull()) {
-      return node;
-    }
-    return node.<ObjectNode>deepCopy().without(TIME_TO_LIVE);
+    return isSentAsItIs(node) ? node : node.<ObjectNode>deepCopy().without(TIME_TO_LIVE);
+  }
+
+  static boolean isSentAsItIs(JsonNode document) {
+    return !document.path(TIME_TO_LIVE).isNull();
   }
 }

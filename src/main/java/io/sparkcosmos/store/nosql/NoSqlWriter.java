@@ -8,6 +8,7 @@ import com.azure.cosmos.models.CosmosBulkOperations;
 import com.azure.cosmos.models.CosmosBulkPatchItemRequestOptions;
 import com.azure.cosmos.models.CosmosItemOperation;
 import com.azure.cosmos.models.PartitionKey;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
@@ -62,8 +63,12 @@ final class NoSqlWriter implements DocumentWriter {
 
   @Override
   public Value readyToSend(Value document) {
+    JsonNode tree = JsonValue.treeOf(document);
     try {
-      return new PrintedDocument(JsonFormat.toSend(document), identifyingFields);
+      // A reject must show the document as it was given.
+      return JsonFormat.isSentAsItIs(tree)
+          ? new PrintedDocument(tree, identifyingFields)
+          : document;
     } catch (ConnectorException e) {
       // It is refused in its turn, by check.
       return document;
