@@ -49,11 +49,15 @@ public record ContainerRef(Settings settings, ContainerName name) implements Ser
 
   /** For a small read on the driver, which starts over if a query breaks off. */
   public <T> T readOnDriver(ContainerInfo info, Function<DocumentReader, T> read) {
+    return readOnDriver(info, newMeter(), read);
+  }
+
+  public <T> T readOnDriver(ContainerInfo info, Meter meter, Function<DocumentReader, T> read) {
     return withAccount(
         account ->
             BrokenReads.untilWhole(
                 settings.get(GeneralOptions.RETRY_DEADLINE),
-                () -> read.apply(account.reader(info, newMeter()))));
+                () -> read.apply(account.reader(info, meter))));
   }
 
   /** A new meter for one task's work on this container. */

@@ -1,16 +1,11 @@
 package io.sparkcosmos.read;
 
 import io.sparkcosmos.config.ReadOptions;
-import io.sparkcosmos.connect.Accounts;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Kind;
-import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.store.Condition;
 import io.sparkcosmos.store.Conditions;
-import io.sparkcosmos.store.DocumentReader;
 import io.sparkcosmos.store.Query;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.connector.expressions.NamedReference;
@@ -65,14 +60,7 @@ public final class KeyColumns {
                 new Condition.Matches(path, CASTS_TO_INTEGER),
                 Conditions.not(new Condition.Matches(path, PLAIN_INTEGER))),
             Conditions.hasKind(path, Kind.DOUBLE, Kind.OBJECT_ID));
-    Query query = plan.query().where(plan.serverFilter().superset()).where(loose).first(1, null);
-    List<Value> found = new ArrayList<>();
-    try (Accounts.Lease lease = plan.container().lease()) {
-      DocumentReader reader = lease.account().reader(plan.info(), plan.container().newMeter());
-      reader.plan(query, 1).stream()
-          .takeWhile(range -> found.isEmpty())
-          .forEach(range -> reader.read(range, query).drainTo(found::add));
-    }
-    return !found.isEmpty();
+    Query query = plan.query().where(plan.serverFilter().superset()).where(loose);
+    return plan.container().readOnDriver(plan.info(), reader -> reader.findsAny(query));
   }
 }

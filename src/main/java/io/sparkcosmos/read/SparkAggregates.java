@@ -83,21 +83,23 @@ record SparkAggregates(ScanPlan plan, SparkPredicates predicates) {
         plan.where(new RowFilter.Or(large))
             .selecting(new StructType())
             .summarizedAs(new Summary.Top(List.of(), 1));
-    return !averaged.isEmpty()
-        && plan.container()
-            .withAccount(
-                account -> {
-                  Meter meter = plan.container().newMeter();
-                  DocumentReader reader = account.reader(plan.info(), meter);
-                  RowSource source = new RowSource(reader, meter, new RowMaker(probe));
-                  return probe.parts(reader).stream()
-                      .anyMatch(
-                          part -> {
-                            try (Rows rows = source.open(probe, part)) {
-                              return rows.next() != null;
-                            }
-                          });
-                });
+    if (averaged.isEmpty()) {
+      return false;
+    }
+    Meter meter = plan.container().newMeter();
+    return plan.container()
+        .readOnDriver(plan.info(), meter, reader -> hasRows(probe, reader, meter));
+  }
+
+  private static boolean hasRows(ScanPlan probe, DocumentReader reader, Meter meter) {
+    RowSource source = new RowSource(reader, meter, new RowMaker(probe));
+    return probe.parts(reader).stream()
+        .anyMatch(
+            part -> {
+              try (Rows rows = source.open(probe, part)) {
+                return rows.next() != null;
+              }
+            });
   }
 
   private Optional<Summary.Aggregate> convert(AggregateFunc function) {

@@ -15,6 +15,19 @@ public interface DocumentReader {
 
   Documents read(Range range, Query query);
 
+  /** Whether the query has a result. Stops at the first. */
+  default boolean findsAny(Query query) {
+    Query first = query.first(1, null);
+    for (Range range : plan(first, 1)) {
+      try (Documents documents = read(range, first)) {
+        if (documents.next() != null) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   Documents aggregate(Range range, Query query, Grouping grouping);
 
   /**

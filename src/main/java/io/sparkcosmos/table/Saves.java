@@ -9,11 +9,8 @@ import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.store.ContainerInfo;
-import io.sparkcosmos.store.DocumentReader;
-import io.sparkcosmos.store.Documents;
 import io.sparkcosmos.store.Meter;
 import io.sparkcosmos.store.Query;
-import io.sparkcosmos.store.Range;
 import io.sparkcosmos.write.JobSink;
 import io.sparkcosmos.write.TaskWriter;
 import io.sparkcosmos.write.WriteCounts;
@@ -158,18 +155,7 @@ public final class Saves {
 
   /** The count in the description may lag, so the documents themselves are asked. */
   private static boolean holdsDocuments(ContainerRef container, ContainerInfo info) {
-    Query any = Query.all(1).selecting(List.of(info.idPath().top())).first(1, null);
-    return container.withAccount(
-        account -> {
-          DocumentReader reader = account.reader(info, new Meter());
-          for (Range range : reader.plan(any, 1)) {
-            try (Documents documents = reader.read(range, any)) {
-              if (documents.next() != null) {
-                return true;
-              }
-            }
-          }
-          return false;
-        });
+    Query ids = Query.all(1).selecting(List.of(info.idPath().top()));
+    return container.readOnDriver(info, new Meter(), reader -> reader.findsAny(ids));
   }
 }

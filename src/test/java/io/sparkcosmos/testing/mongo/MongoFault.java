@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.function.BiPredicate;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonString;
 
 /** What {@link MongoProxy#inject} does to a command in place of just passing it on. */
@@ -78,6 +79,12 @@ public final class MongoFault {
                   .append("nextBatch", new BsonArray());
           return Optional.of(Replies.ok().append("cursor", cursor));
         });
+  }
+
+  /** Opens a find's cursor with no documents, so that all of them need a getMore. */
+  public static MongoFault emptyFirstPage() {
+    return new MongoFault(
+        (command, next) -> Optional.of(next.run(command.with("batchSize", new BsonInt32(0)))));
   }
 
   public static MongoFault cutBeforeApplying() {
