@@ -197,6 +197,7 @@ class RawValue implements Value {
     private final int end;
     private int nameAt;
     private int nextAt;
+    private int previousPosition = -1;
 
     private Cursor(byte[] bytes, int first, int end) {
       super(bytes, first);
@@ -241,7 +242,11 @@ class RawValue implements Value {
 
     @Override
     public int positionIn(FieldNames names) {
-      return names.positionOf(bytes, nameAt, at - 1);
+      int position = names.positionOf(bytes, nameAt, at - 1, previousPosition);
+      if (position >= 0) {
+        previousPosition = position;
+      }
+      return position;
     }
   }
 }
