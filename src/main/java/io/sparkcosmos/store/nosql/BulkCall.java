@@ -112,8 +112,14 @@ final class BulkCall {
     return news > 0;
   }
 
-  private static int throttlesOf(CosmosItemOperation operation) {
-    String history = ((ItemBulkOperation<?, ?>) operation).getStatusTracker().toString();
+  static int throttlesOf(CosmosItemOperation operation) {
+    String history;
+    try {
+      history = ((ItemBulkOperation<?, ?>) operation).getStatusTracker().toString();
+    } catch (NullPointerException halfAdded) {
+      // The SDK adds to a history without a lock. The next poll finds this one whole.
+      return 0;
+    }
     return THROTTLED.matcher(history).results().mapToInt(n -> Integer.parseInt(n.group(1))).sum();
   }
 
