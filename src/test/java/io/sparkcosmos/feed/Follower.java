@@ -41,7 +41,12 @@ final class Follower {
   static Path temporaryDirectory() {
     try {
       Path directory = Files.createTempDirectory("checkpoint");
-      AutoCloseable removal = () -> FileUtils.deleteDirectory(directory.toFile());
+      AutoCloseable removal =
+          () -> {
+            // A listener moves a batch checkpoint after its query has returned.
+            TestSpark.session().sparkContext().listenerBus().waitUntilEmpty();
+            FileUtils.deleteDirectory(directory.toFile());
+          };
       Cleanup.afterTest(removal);
       return directory;
     } catch (IOException e) {
