@@ -22,7 +22,10 @@ final class Race {
       ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
   private static final CompilationMXBean JIT = ManagementFactory.getCompilationMXBean();
   private static final Duration WARM_UP_STEP = Duration.ofSeconds(4);
-  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(30);
+
+  /** The SDK's bulk path takes over a minute to compile while its threads crowd two cores. */
+  private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(90);
+
   private static final double SETTLED_COMPILING_SHARE = 0.1;
 
   private final int rounds;

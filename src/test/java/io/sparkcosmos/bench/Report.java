@@ -53,7 +53,7 @@ final class Report {
                   Locale.ROOT,
                   """
                   <text x="%d" y="%d" text-anchor="end">%s</text>
-                  <rect x="%d" y="%d" width="%d" height="18" fill="#2f6fb3"/><text x="%d" y="%d">%.1fx</text>
+                  <rect x="%d" y="%d" width="%d" height="18" fill="#2f6fb3"/><text x="%d" y="%d">%.3gx</text>
                   """,
                   LABEL_WIDTH - 8,
                   y,
