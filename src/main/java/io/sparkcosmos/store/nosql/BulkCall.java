@@ -120,7 +120,10 @@ final class BulkCall {
       // The SDK adds to a history without a lock. The next poll finds this one whole.
       return 0;
     }
-    return THROTTLED.matcher(history).results().mapToInt(n -> Integer.parseInt(n.group(1))).sum();
+    // This runs for every document, and a plain search is cheaper than the pattern.
+    return history.contains("(429/")
+        ? THROTTLED.matcher(history).results().mapToInt(n -> Integer.parseInt(n.group(1))).sum()
+        : 0;
   }
 
   private Outcome outcome(int position, Duration timeout) {
