@@ -69,6 +69,7 @@ final class ItemLimits {
       // Jackson's own limit of depth is all that can stop it.
       throw tooDeep();
     }
+    // Jackson's limit misses some objects, so it cannot stand in for the service's.
     // Counting brackets spares most documents a walk.
     if (StringUtils.countMatches(text, '{') + StringUtils.countMatches(text, '[') > MAX_DEPTH
         && Values.depth(new JsonValue(body)) - 1 > MAX_DEPTH) {

@@ -12,7 +12,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 
 /** Builds the tree that the SDK sends. Trees are never changed, so they may share nodes. */
 final class JsonBuilder implements ValueBuilder {
-  private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
+  private static final JsonNodeFactory NODES = LightNodes.FACTORY;
 
   private final Deque<JsonNode> open = new ArrayDeque<>();
   private JsonNode root = NODES.nullNode();

@@ -25,7 +25,7 @@ final class PrintedDocument extends JsonValue {
   }
 
   private static JsonNode only(List<String> fields, JsonNode document) {
-    ObjectNode kept = JsonFormat.MAPPER.createObjectNode();
+    ObjectNode kept = LightNodes.FACTORY.objectNode();
     for (String field : fields) {
       if (document.has(field)) {
         kept.set(field, document.get(field));

@@ -10,6 +10,7 @@ final class SdkParser {
 
   static synchronized void tune() {
     Utils.getSimpleObjectMapper()
+        .setNodeFactory(LightNodes.FACTORY)
         // The tree finds a name that comes twice by itself; the parser needs a set for each object.
         .enable(DeserializationFeature.FAIL_ON_READING_DUP_TREE_KEY)
         .disable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)

@@ -8,8 +8,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SdkParserTest {
   @BeforeAll
@@ -30,6 +34,20 @@ class SdkParserTest {
             .withMessageContaining("Duplicate field 'a'");
       }
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 4, 5, 31, 32, 33, 2_000})
+  void anObjectOfAnyWidthKeepsItsOrderAndRefusesARepeat(int width) throws IOException {
+    String fields =
+        IntStream.range(0, width)
+            .mapToObj(i -> "\"f" + (width - i) + "\":" + i)
+            .collect(Collectors.joining(","));
+
+    assertThat(parse("{" + fields + "}").toString()).isEqualTo("{" + fields + "}");
+    assertThatIOException()
+        .isThrownBy(() -> parse("{" + fields + ",\"f1\":0}"))
+        .withMessageContaining("Duplicate field 'f1'");
   }
 
   @Test
