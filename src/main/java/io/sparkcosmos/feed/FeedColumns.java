@@ -54,10 +54,14 @@ public enum FeedColumns {
     }
     List<String> reserved = under(settings).stream().map(feed -> feed.column).toList();
     StructType schema =
-        SchemaInference.withDistinctNames(List.of(documents.schema().fields()), reserved)
+        SchemaInference.withDistinctNames(
+                List.of(SpecialColumn.EXTRA.removedFrom(documents.schema()).fields()), reserved)
             .add(SpecialColumn.KEY.column(), SpecialColumn.KEY.type());
     for (FeedColumns feed : under(settings)) {
       schema = schema.add(feed.column, feed.typeName);
+    }
+    if (SpecialColumn.EXTRA.isIn(documents.schema())) {
+      schema = schema.add(SpecialColumn.EXTRA.column(), SpecialColumn.EXTRA.type());
     }
     return new TableSchema(schema, true);
   }

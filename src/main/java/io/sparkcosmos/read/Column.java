@@ -17,14 +17,20 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** A column or struct field that stands for one stored field. */
-public record Column(String label, FieldPath path, StructField field) implements Serializable {
+/**
+ * A column or struct field that stands for one stored field.
+ *
+ * @param spelled whether the path is known to have the documents' letter case
+ */
+public record Column(String label, FieldPath path, StructField field, boolean spelled)
+    implements Serializable {
 
   /** Empty for a computed column, and for a reference that does not lead through structs. */
   public static Optional<Column> resolve(StructType table, String... names) {
     DataType type = table;
     FieldPath path = FieldPath.of();
     StructField field = null;
+    boolean spelled = true;
     for (String name : names) {
       field = type instanceof StructType struct ? Schemas.field(struct, name).orElse(null) : null;
       if (field == null || (path.names().isEmpty() && SpecialColumn.isComputed(field))) {
@@ -32,10 +38,11 @@ public record Column(String label, FieldPath path, StructField field) implements
       }
       path = path.child(Tag.storedName(field));
       type = field.dataType();
+      spelled &= !Tag.ANY_CASE.isOn(field) || Tag.isRenamed(field);
     }
     return field == null
         ? Optional.empty()
-        : Optional.of(new Column(FieldPath.of(names).toString(), path, field));
+        : Optional.of(new Column(FieldPath.of(names).toString(), path, field, spelled));
   }
 
   public DataType type() {

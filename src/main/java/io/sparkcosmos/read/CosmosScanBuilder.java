@@ -2,6 +2,7 @@ package io.sparkcosmos.read;
 
 import io.sparkcosmos.config.ReadOptions;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -41,9 +42,10 @@ public class CosmosScanBuilder
 
   private final boolean pushes;
   private final Function<String, MicroBatchStream> stream;
-  private final SparkPredicates predicates;
+
   private final List<Predicate> pushed = new ArrayList<>();
   private ScanPlan plan;
+  private SparkPredicates predicates;
   private List<Column> averagedLongs = List.of();
 
   /** Spark builds a stream through a scan too, which {@code stream} makes from its checkpoint. */
@@ -59,6 +61,12 @@ public class CosmosScanBuilder
 
   @Override
   public Predicate[] pushPredicates(Predicate[] offered) {
+    if (pushes) {
+      plan =
+          Spellings.settled(
+              plan, Arrays.stream(offered).flatMap(test -> Arrays.stream(test.references())));
+      predicates = new SparkPredicates(plan);
+    }
     List<Predicate> leftToSpark = new ArrayList<>();
     for (Predicate predicate : offered) {
       Optional<ScanPlan> narrowed =

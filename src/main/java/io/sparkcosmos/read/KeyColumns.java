@@ -59,7 +59,7 @@ public final class KeyColumns {
             Conditions.and(
                 new Condition.Matches(path, CASTS_TO_INTEGER),
                 Conditions.not(new Condition.Matches(path, PLAIN_INTEGER))),
-            Conditions.hasKind(path, Kind.DOUBLE, Kind.OBJECT_ID));
+            Conditions.hasKind(path, Kind.DOUBLE, Kind.DECIMAL, Kind.OBJECT_ID));
     Query query = plan.query().where(plan.serverFilter().superset()).where(loose);
     return plan.container().readOnDriver(plan.info(), reader -> reader.findsAny(query));
   }

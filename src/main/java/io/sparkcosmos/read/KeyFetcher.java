@@ -71,7 +71,7 @@ public final class KeyFetcher {
     encoding = plan.encoding();
     Query all = plan.query().where(plan.serverFilter().superset());
     query = all.inPagesOf(Math.max(1, all.pageSize() / PAGE_DIVISOR));
-    filter = RowTests.compile(plan.filter(), encoding);
+    filter = RowTests.compile(plan);
     pinned = pinnedBy(plan);
   }
 
@@ -217,7 +217,7 @@ public final class KeyFetcher {
   }
 
   private Condition condition(KeyBatch batch) {
-    return ServerFilter.of(batch.filter(), encoding).superset();
+    return ServerFilter.of(batch.filter(), encoding, false).superset();
   }
 
   /** The server may give more than was asked for, and so give one document to two batches. */

@@ -44,6 +44,11 @@ abstract class NumberForms extends StoredForms {
     return true;
   }
 
+  @Override
+  final Condition foreign() {
+    return presentBut(path, anyNumber(path, nativeTypes));
+  }
+
   /** Byte, short, int and long. */
   static final class Integers extends NumberForms {
     private final long max;

@@ -1,7 +1,5 @@
 package io.sparkcosmos.read;
 
-import io.sparkcosmos.config.ReadOptions;
-import io.sparkcosmos.config.ReadOptions.ConversionMode;
 import io.sparkcosmos.connect.UsageMetrics;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
@@ -38,8 +36,8 @@ public final class RowMaker {
         plan.summary() instanceof Summary.Groups groups
             ? PartialAggregates.ofOneDocument(groups, plan.encoding())
             : new RowDecoder(whole, row, plan.info().identity(), plan.encoding())::decode;
-    rescued = Arrays.stream(row.fields()).anyMatch(SpecialColumn.RESCUED::is);
-    strict = !rescued && plan.settings().get(ReadOptions.CONVERSION_MODE) == ConversionMode.STRICT;
+    rescued = SpecialColumn.RESCUED.isIn(row);
+    strict = plan.isStrict();
     boolean keepsDocument =
         Arrays.stream(row.fields())
             .anyMatch(field -> SpecialColumn.isComputed(field) && !SpecialColumn.KEY.is(field));
@@ -55,7 +53,7 @@ public final class RowMaker {
     InternalRow row = decoder.apply(document, losses);
     Losses.Misfit misfit = losses.firstMisfit();
     if (strict && misfit != null) {
-      throw doesNotFit(document, misfit);
+      throw doesNotFit(plan, document, misfit);
     }
     return row;
   }
@@ -92,12 +90,12 @@ public final class RowMaker {
               + losses.unknownFields()
               + " in one task, the first is "
               + losses.firstUnknownField()
-              + "). The Spark UI has the total. Select _rescued, or set"
+              + "). The Spark UI has the total. Select _extra, or set"
               + " read.inferSchema.samplingSize=all.");
     }
   }
 
-  private ConnectorException doesNotFit(Value document, Losses.Misfit misfit) {
+  static ConnectorException doesNotFit(ScanPlan plan, Value document, Losses.Misfit misfit) {
     Value id = plan.info().idPath().in(document);
     boolean time = Set.of("timestamp", "date", "timestamp_ntz").contains(misfit.type().typeName());
     return new ConnectorException(

@@ -33,7 +33,7 @@ public final class RowSource {
   public Rows open(ScanPlan plan, ScanPart part) {
     ServerFilter server = plan.serverFilter();
     Query query = plan.query();
-    Predicate<Value> filter = RowTests.compile(plan.filter(), plan.encoding());
+    Predicate<Value> filter = RowTests.compile(plan);
     if (plan.summary() instanceof Summary.Groups groups) {
       PartialAggregates aggregates =
           new PartialAggregates(groups, plan, reader, query.where(server.certain()), part.ranges());

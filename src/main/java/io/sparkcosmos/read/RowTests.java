@@ -7,35 +7,83 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
 
-/** Runs a {@link RowFilter} on stored documents. A misfit counts as null, and fails nothing. */
+/**
+ * Runs a {@link RowFilter} on stored documents. In a strict read it fails where the answer hangs on
+ * a misfit. In any other, a misfit counts as null.
+ */
 final class RowTests {
+  /** Whether a document passes, unless that is open because of a misfit. */
+  private record Verdict(boolean passes, Losses.@Nullable Misfit misfit) {
+    static final Verdict YES = new Verdict(true, null);
+    static final Verdict NO = new Verdict(false, null);
+
+    static Verdict of(boolean passes) {
+      return passes ? YES : NO;
+    }
+  }
+
   private RowTests() {}
 
-  static Predicate<Value> compile(RowFilter filter, Encoding encoding) {
+  static Predicate<Value> compile(ScanPlan plan) {
+    Function<Value, Verdict> test = compile(plan.filter(), plan.encoding(), plan.isStrict());
+    return document -> {
+      Verdict verdict = test.apply(document);
+      if (verdict.misfit() != null) {
+        throw RowMaker.doesNotFit(plan, document, verdict.misfit());
+      }
+      return verdict.passes();
+    };
+  }
+
+  private static Function<Value, Verdict> compile(
+      RowFilter filter, Encoding encoding, boolean strict) {
     if (filter instanceof RowFilter.Leaf leaf) {
-      var column = leaf.column().reader(encoding);
-      Losses overlooked = new Losses(false);
-      boolean passesNull = leaf instanceof RowFilter.IsNull test && !test.negated();
-      Predicate<Object> test = ofValue(leaf);
-      return document -> {
-        Object value = column.apply(document, overlooked);
-        return value == null ? passesNull : test.test(value);
-      };
+      return ofLeaf(leaf, encoding, strict);
     }
     boolean all = filter instanceof RowFilter.And;
-    List<Predicate<Value>> parts =
+    List<Function<Value, Verdict>> parts =
         (filter instanceof RowFilter.And and ? and.parts() : ((RowFilter.Or) filter).parts())
-            .stream().map(part -> compile(part, encoding)).toList();
+            .stream().map(part -> compile(part, encoding, strict)).toList();
     return document -> {
-      for (Predicate<Value> part : parts) {
-        if (part.test(document) != all) {
-          return !all;
+      Verdict whole = Verdict.of(all);
+      for (Function<Value, Verdict> part : parts) {
+        Verdict verdict = part.apply(document);
+        if (verdict.misfit() != null) {
+          whole = verdict;
+        } else if (verdict.passes() != all) {
+          return verdict;
         }
       }
-      return all;
+      return whole;
+    };
+  }
+
+  private static Function<Value, Verdict> ofLeaf(
+      RowFilter.Leaf leaf, Encoding encoding, boolean strict) {
+    var column = leaf.column().reader(encoding);
+    boolean passesNull = leaf instanceof RowFilter.IsNull test && !test.negated();
+    Predicate<Object> test = ofValue(leaf);
+    return document -> {
+      Losses losses = new Losses(false);
+      Object value = column.apply(document, losses);
+      if (value != null) {
+        return Verdict.of(test.test(value));
+      }
+      if (!strict || losses.firstMisfit() == null) {
+        return Verdict.of(passesNull);
+      }
+      // A misfit is a value, and none of those that its column can hold.
+      if (leaf instanceof RowFilter.IsNull && leaf.column().path().in(document) != null) {
+        return Verdict.of(!passesNull);
+      }
+      return leaf instanceof RowFilter.In in && !in.negated()
+          ? Verdict.NO
+          : new Verdict(false, losses.firstMisfit());
     };
   }
 

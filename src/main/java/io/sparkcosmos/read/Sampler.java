@@ -7,30 +7,37 @@ import io.sparkcosmos.config.SerializationOptions;
 import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.schema.Encoding;
+import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.ObjectIdTags;
 import io.sparkcosmos.schema.RowDecoder;
 import io.sparkcosmos.schema.SchemaInference;
 import io.sparkcosmos.schema.Shape;
+import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
 import io.sparkcosmos.schema.Variants;
 import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.store.Query;
+import io.sparkcosmos.store.QueryFields;
 import io.sparkcosmos.store.Range;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** Works out a table's columns from the user's schema, a sample, or all documents. */
 public final class Sampler {
   private static final int NEWEST = 100;
   private static final Pattern TIME_TYPE = Pattern.compile("[:<,](date|timestamp)[,>]");
 
-  /** Enough to see which of a user's text columns hold ObjectIds. */
-  private static final int OBJECT_ID_SAMPLE = 100;
+  /** What some documents look like, and whether they were all. */
+  private record Sample(Shape shape, boolean whole) {}
 
   private final ContainerRef container;
   private final ContainerInfo info;
@@ -42,11 +49,15 @@ public final class Sampler {
     this.settings = container.settings();
   }
 
-  /** The columns for a user's schema, or if that is empty, for the documents. */
-  public TableSchema schema(StructType given) {
+  /**
+   * The columns for a user's schema, or if that is empty, for the documents.
+   *
+   * @param stream whether they must also serve documents that are yet to come
+   */
+  public TableSchema schema(StructType given, boolean stream) {
     StructType schema =
         ObjectIdTags.fromOption(
-            given.isEmpty() ? inferred() : tagged(given.asNullable()), settings);
+            given.isEmpty() ? inferred(stream) : tagged(given.asNullable()), settings);
     // Building a decoder refuses unsupported types now, on the driver.
     var unused =
         new RowDecoder(schema, schema, info.identity(), Encoding.of(info.format(), settings));
@@ -58,38 +69,51 @@ public final class Sampler {
 
   /** What the documents look like, going by {@code read.inferSchema.samplingSize}. */
   public Shape shape() {
+    return sample().shape();
+  }
+
+  private Sample sample() {
     Settings sampled =
         settings
             .find(InferenceOptions.QUERY)
             .map(text -> settings.with(ReadOptions.CUSTOM_QUERY, text))
             .orElse(settings);
-    return shape(ScanPlan.baseQuery(sampled, info), settings.get(ReadOptions.SAMPLING_SIZE));
+    return sample(ScanPlan.baseQuery(sampled, info), settings.get(ReadOptions.SAMPLING_SIZE));
   }
 
-  private StructType inferred() {
+  private StructType inferred(boolean stream) {
     if (!settings.get(InferenceOptions.ENABLED)) {
       return tagged(SystemColumns.uninferred(info.format(), settings));
     }
     if (!settings.get(ReadOptions.INFER_VARIANT)) {
-      return sampled();
+      return sampled(stream);
     }
     Variants.require();
-    return Variants.inPlaceOfJson(sampled(), info.identity());
+    return Variants.inPlaceOfJson(sampled(stream), info.identity());
   }
 
-  private StructType sampled() {
+  private StructType sampled(boolean stream) {
     PackMode mode = settings.get(ReadOptions.PACK_MODE);
-    boolean custom = settings.has(ReadOptions.CUSTOM_QUERY) || settings.has(InferenceOptions.QUERY);
-    Shape shape;
-    if (mode != PackMode.PACKED || custom) {
-      shape = shape();
+    Optional<String> custom =
+        settings.find(InferenceOptions.QUERY).or(() -> settings.find(ReadOptions.CUSTOM_QUERY));
+    Sample sample;
+    if (mode != PackMode.PACKED || custom.isPresent()) {
+      sample = sample();
     } else if (info.format().hasNativeTypes()) {
-      shape =
-          shape(
+      sample =
+          sample(
               query().selecting(List.of(info.format().idField())),
               settings.get(ReadOptions.SAMPLING_SIZE));
     } else {
-      shape = Shape.ofDocuments();
+      sample = new Sample(Shape.ofDocuments(), true);
+    }
+    Shape shape = sample.shape();
+    QueryFields fields =
+        custom
+            .map(text -> container.readOnDriver(info, reader -> reader.fieldsOf(text)))
+            .orElse(QueryFields.ALL);
+    if (custom.isPresent() && mode != PackMode.PACKED) {
+      includeNamed(fields, shape);
     }
     // A custom query's results need not have an id or a key.
     StructType schema =
@@ -97,8 +121,41 @@ public final class Sampler {
             shape,
             mode,
             info.format(),
-            custom && !shape.fields().isEmpty() ? List.of() : info.identity());
-    return SystemColumns.addedTo(schema, shape, info.format(), settings);
+            custom.isPresent() && !shape.fields().isEmpty() ? List.of() : info.identity());
+    schema = SystemColumns.addedTo(schema, shape, fields.named().keySet(), info.format(), settings);
+    boolean covers =
+        !settings.has(InferenceOptions.QUERY)
+            && ((sample.whole() && !stream)
+                || (fields.isClosed() && !schema.catalogString().substring(1).contains("struct<")));
+    return covers || mode == PackMode.PACKED || settings.hasMicrosoftDefaults()
+        ? schema
+        : schema.add(SpecialColumn.EXTRA.column(), SpecialColumn.EXTRA.type());
+  }
+
+  /** A field that the query names is a column even if no result has it, typed as it is stored. */
+  private void includeNamed(QueryFields fields, Shape results) {
+    boolean needsOthers = fields.keepsOthers() && results.fields().isEmpty();
+    Map<String, FieldPath> missing = new HashMap<>(fields.named());
+    missing.keySet().removeAll(results.fields().keySet());
+    Shape stored =
+        needsOthers || missing.values().stream().anyMatch(path -> !path.names().isEmpty())
+            ? sample(Query.all(info.pageSize()), NEWEST).shape()
+            : Shape.ofDocuments();
+    missing.forEach((name, path) -> results.include(name, shapeAt(path, stored)));
+    if (needsOthers) {
+      stored.fields().entrySet().stream()
+          .filter(field -> !fields.dropped().contains(field.getKey()))
+          .filter(field -> !missing.containsKey(field.getKey()))
+          .forEach(field -> results.include(field.getKey(), field.getValue()));
+    }
+  }
+
+  private static @Nullable Shape shapeAt(FieldPath path, Shape documents) {
+    Shape shape = path.names().isEmpty() ? null : documents;
+    for (String name : path.names()) {
+      shape = shape == null ? null : shape.fields().get(name);
+    }
+    return shape;
   }
 
   private StructType tagged(StructType given) {
@@ -112,38 +169,22 @@ public final class Sampler {
                             ? Tag.DOCUMENT.on(field)
                             : field)
                 .toList());
-    if (!info.format().hasNativeTypes()
-        || settings.has(ReadOptions.CUSTOM_QUERY)
-        || !given.catalogString().contains("string")) {
-      return schema;
-    }
-    Query query =
-        query()
-            .selecting(Arrays.stream(schema.fields()).map(Tag::storedName).toList())
-            .first(OBJECT_ID_SAMPLE, null);
-    return container.readOnDriver(
-        info,
-        reader -> {
-          Shape first = Shape.ofDocuments();
-          reader.plan(query, 1).forEach(range -> reader.read(range, query).drainTo(first::add));
-          return ObjectIdTags.fromSample(schema, first);
-        });
+    return Spellings.tagged(schema, container, info);
   }
 
   private Query query() {
     return ScanPlan.baseQuery(settings, info);
   }
 
-  private Shape shape(Query query, int size) {
+  private Sample sample(Query query, int size) {
     if (size == ReadOptions.SAMPLE_ALL) {
-      return shapeOfAll(container, info, query);
+      return new Sample(shapeOfAll(container, info, query), true);
     }
     return container.readOnDriver(
         info,
         reader -> {
           Shape shape = Shape.ofDocuments();
-          reader.sample(query, size, NEWEST, shape::add);
-          return shape;
+          return new Sample(shape, reader.sample(query, size, NEWEST, shape::add));
         });
   }
 

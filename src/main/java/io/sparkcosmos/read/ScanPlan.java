@@ -3,6 +3,7 @@ package io.sparkcosmos.read;
 import io.sparkcosmos.config.ReadOptions;
 import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.connect.ContainerRef;
+import io.sparkcosmos.schema.CarriedDocument;
 import io.sparkcosmos.schema.Encoding;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
@@ -66,6 +67,12 @@ public record ScanPlan(
         id, container, info, table, Schemas.retagged(columns, table.schema()), filter, summary);
   }
 
+  /** The same scan, with other tags on the table's columns. */
+  ScanPlan over(TableSchema retagged) {
+    return new ScanPlan(id, container, info, retagged, required, filter, summary)
+        .selecting(required);
+  }
+
   ScanPlan with(Map<String, String> options) {
     return new ScanPlan(id, container.with(options), info, table, required, filter, summary);
   }
@@ -86,8 +93,14 @@ public record ScanPlan(
     return summary instanceof Summary.Groups groups ? groups.schema() : required;
   }
 
+  /** Whether a misfit is an error, rather than null. */
+  boolean isStrict() {
+    return settings().get(ReadOptions.CONVERSION_MODE) == ReadOptions.ConversionMode.STRICT
+        && !SpecialColumn.RESCUED.isIn(rowSchema());
+  }
+
   ServerFilter serverFilter() {
-    ServerFilter server = ServerFilter.of(filter, encoding());
+    ServerFilter server = ServerFilter.of(filter, encoding(), isStrict());
     return summary == null ? server : server.computing(summary, encoding());
   }
 
@@ -158,9 +171,10 @@ public record ScanPlan(
     }
     StructType output = summary instanceof Summary.Groups ? new StructType() : required;
     for (StructField field : output.fields()) {
-      if (SpecialColumn.KEY.is(field)) {
+      if (SpecialColumn.KEY.is(field)
+          || CarriedDocument.of(field).equals(Optional.of(CarriedDocument.PARTIAL))) {
         info.keyPaths().forEach(path -> fields.add(path.top()));
-      } else if (SpecialColumn.isComputed(field)) {
+      } else if (SpecialColumn.isComputed(field) || Tag.ANY_CASE.isOn(field)) {
         return null;
       } else {
         fields.add(Tag.storedName(field));

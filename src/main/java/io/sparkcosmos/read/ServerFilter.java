@@ -19,13 +19,18 @@ public record ServerFilter(Condition superset, Condition doubt) {
     return new ServerFilter(condition, Condition.FALSE);
   }
 
-  public static ServerFilter of(RowFilter filter, Encoding encoding) {
+  /** Unless {@code strict}, a misfit counts as null. */
+  public static ServerFilter of(RowFilter filter, Encoding encoding, boolean strict) {
     if (filter instanceof RowFilter.Leaf leaf) {
-      return StoredForms.of(leaf.column(), encoding).translate(leaf);
+      StoredForms forms = StoredForms.of(leaf.column(), encoding);
+      // The service's own fields always have their type.
+      return strict && !encoding.format().isSystemField(leaf.column().path().top())
+          ? forms.translateStrictly(leaf)
+          : forms.translate(leaf);
     }
     List<ServerFilter> parts =
         (filter instanceof RowFilter.And and ? and.parts() : ((RowFilter.Or) filter).parts())
-            .stream().map(part -> of(part, encoding)).toList();
+            .stream().map(part -> of(part, encoding, strict)).toList();
     List<Condition> supersets = parts.stream().map(ServerFilter::superset).toList();
     return new ServerFilter(
         filter instanceof RowFilter.And ? Conditions.and(supersets) : Conditions.or(supersets),

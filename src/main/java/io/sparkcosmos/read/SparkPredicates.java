@@ -47,7 +47,7 @@ public final class SparkPredicates {
   public Optional<Column> column(Expression expression) {
     return expression instanceof NamedReference reference
         ? Column.resolve(columns, reference.fieldNames())
-            .filter(column -> abilities.canAddress(column.path()))
+            .filter(column -> column.spelled() && abilities.canAddress(column.path()))
         : Optional.empty();
   }
 

@@ -7,8 +7,6 @@ import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.store.Condition;
 import io.sparkcosmos.store.Condition.Operator;
 import io.sparkcosmos.store.Conditions;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -115,6 +113,31 @@ class StoredForms {
         ((RowFilter.IsNull) leaf).negated() ? mayFit() : Conditions.not(regular()), uncertain());
   }
 
+  /**
+   * As {@link #translate}, where a misfit is not null. It equals no value of the column, and any
+   * other test of it is left to the connector.
+   */
+  final ServerFilter translateStrictly(RowFilter.Leaf leaf) {
+    if (leaf instanceof RowFilter.IsNull test) {
+      Condition present = new Condition.Present(path);
+      return new ServerFilter(
+          test.negated() ? Conditions.or(present, inNoObject()) : Conditions.not(present),
+          inNoObject());
+    }
+    ServerFilter lenient = translate(leaf);
+    if (leaf instanceof RowFilter.In in && !in.negated()) {
+      return lenient;
+    }
+    Condition misfit = Conditions.or(foreign(), inNoObject());
+    return new ServerFilter(
+        Conditions.or(lenient.superset(), misfit), Conditions.or(lenient.doubt(), misfit));
+  }
+
+  /** Passes the misfits that a comparison with a value of the column would pass over. */
+  Condition foreign() {
+    return presentBut(path, mayFit());
+  }
+
   /** Passes the non-null values that a test fails. */
   ServerFilter negation(ServerFilter test) {
     return new ServerFilter(
@@ -132,15 +155,18 @@ class StoredForms {
    * object.
    */
   final Condition irregular(boolean aggregated) {
-    List<Condition> cases =
-        new ArrayList<>(List.of(presentBut(path, aggregated ? aggregable() : regular())));
-    path.ancestors()
-        .forEach(parent -> cases.add(presentBut(parent, Conditions.hasKind(parent, Kind.OBJECT))));
-    return Conditions.or(cases);
+    return Conditions.or(presentBut(path, aggregated ? aggregable() : regular()), inNoObject());
+  }
+
+  private Condition inNoObject() {
+    return Conditions.or(
+        path.ancestors().stream()
+            .map(parent -> presentBut(parent, Conditions.hasKind(parent, Kind.OBJECT)))
+            .toList());
   }
 
   /** One test for the other kinds is cheaper than several, and an index can serve it. */
-  private Condition presentBut(FieldPath path, Condition expected) {
+  final Condition presentBut(FieldPath path, Condition expected) {
     if (expected instanceof Condition.HasKind has) {
       Set<Kind> others = EnumSet.range(Kind.BOOLEAN, nativeTypes ? Kind.OTHER : Kind.ARRAY);
       others.removeAll(has.kinds());
@@ -158,19 +184,7 @@ class StoredForms {
     if (value == null || value.kind() == Kind.NULL) {
       return Conditions.not(new Condition.Present(path));
     }
-    return Conditions.in(path, List.of(operandOf(value)));
-  }
-
-  /** A regular scalar as conditions take it. */
-  static Object operandOf(Value value) {
-    return switch (value.kind()) {
-      case BOOLEAN -> value.asBoolean();
-      case INTEGER -> value.asLong();
-      case DOUBLE -> value.asDouble();
-      case INSTANT -> Instant.ofEpochMilli(value.asLong());
-      case OBJECT_ID -> new Condition.ObjectId(value.asString());
-      default -> value.asString();
-    };
+    return Conditions.in(path, List.of(Conditions.operandOf(value)));
   }
 
   private static final class Booleans extends StoredForms {

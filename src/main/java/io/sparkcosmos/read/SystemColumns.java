@@ -11,6 +11,7 @@ import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.Shape;
 import io.sparkcosmos.schema.SpecialColumn;
 import java.util.List;
+import java.util.Set;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -44,15 +45,20 @@ final class SystemColumns {
     return schema;
   }
 
+  /** {@code named} are the fields that a custom query names. */
   static StructType addedTo(
-      StructType inferred, Shape sample, DocumentFormat format, Settings settings) {
+      StructType inferred,
+      Shape sample,
+      Set<String> named,
+      DocumentFormat format,
+      Settings settings) {
     boolean ownQuery = settings.has(InferenceOptions.QUERY);
     boolean all = isAskedFor(InferenceOptions.SYSTEM_PROPERTIES, format, settings) || ownQuery;
     boolean timestamp = isAskedFor(InferenceOptions.TIMESTAMP, format, settings);
     boolean wholeDocuments = !ownQuery && !settings.has(ReadOptions.CUSTOM_QUERY);
     StructType schema = inferred;
     for (StructField field : ALL.fields()) {
-      if ((all || (timestamp && SpecialColumn.TIMESTAMP.is(field)))
+      if ((all || named.contains(field.name()) || (timestamp && SpecialColumn.TIMESTAMP.is(field)))
           && format.isSystemField(field.name())
           && (wholeDocuments || sample.fields().containsKey(field.name()))) {
         schema = schema.add(field);

@@ -1,11 +1,13 @@
 package io.sparkcosmos.read;
 
+import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.Encoding;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Tag;
 import io.sparkcosmos.schema.TextColumn;
 import io.sparkcosmos.schema.Value;
+import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.Condition;
 import io.sparkcosmos.store.Condition.Operator;
 import io.sparkcosmos.store.Condition.Position;
@@ -21,7 +23,7 @@ import java.util.function.Predicate;
 import org.apache.spark.unsafe.types.UTF8String;
 
 /**
- * How string columns are stored: as anything. What is not a string shows as its JSON text, and that
+ * How string columns are stored: as anything. What is not a string shows as text too, and that
  * text's first character is enough to rule most kinds out of a test.
  */
 final class TextForms extends StoredForms {
@@ -41,25 +43,27 @@ final class TextForms extends StoredForms {
   private static final Map<Kind, String> NATIVE_FIRST_CHARACTERS =
       Map.of(
           Kind.DOUBLE,
-          DIGITS + "{",
+          DIGITS + "IN",
           Kind.OBJECT_ID,
           "0123456789abcdef",
           Kind.DECIMAL,
-          "{",
+          DIGITS,
           Kind.INSTANT,
-          "{",
+          DIGITS + "+",
           Kind.BINARY,
           "{",
           Kind.OTHER,
-          "{");
+          DIGITS + "abcdefIN{");
+
+  private static final Set<Kind> UNMISTAKABLE = Set.of(Kind.BOOLEAN, Kind.OBJECT_ID, Kind.INSTANT);
 
   private final Map<Kind, String> firstCharacters = new EnumMap<>(Kind.class);
-  private final TextColumn asJson;
+  private final DocumentFormat format;
   private final boolean objectIds;
 
   TextForms(Column column, Encoding encoding) {
     super(column, encoding, null);
-    asJson = new TextColumn(true, false, encoding.format());
+    format = encoding.format();
     objectIds = nativeTypes && Tag.OBJECT_ID.isOn(column.field());
     boolean alwaysText = !nativeTypes && path.equals(FieldPath.of(encoding.format().idField()));
     if (!alwaysText) {
@@ -128,19 +132,13 @@ final class TextForms extends StoredForms {
     for (Object value : values) {
       String text = value.toString();
       stored.add(text);
-      if (nativeTypes && TextColumn.looksLikeObjectId(text)) {
-        stored.add(new Condition.ObjectId(text));
-      }
-      if (text.startsWith("{") || text.startsWith("[")) {
-        // Text such as a GUID in braces cannot be another kind's.
-        if (asJson.meaning(text) != null) {
+      for (Value other :
+          firstCharacters.isEmpty() ? List.<Value>of() : TextColumn.shownAs(text, format)) {
+        if (text.startsWith("{") || text.startsWith("[")) {
           brackets.add(text.charAt(0));
-        }
-      } else if (!firstCharacters.isEmpty()) {
-        Value scalar = asJson.meaning(text);
-        if (scalar != null) {
-          stored.add(operandOf(scalar));
-          hasNumber |= scalar.kind() != Kind.BOOLEAN;
+        } else {
+          stored.add(Conditions.operandOf(other));
+          hasNumber |= !Values.isUuid(other) && !UNMISTAKABLE.contains(other.kind());
         }
       }
     }

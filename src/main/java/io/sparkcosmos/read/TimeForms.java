@@ -10,7 +10,9 @@ import io.sparkcosmos.store.Conditions;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.spark.sql.types.DateType;
 
 /** How timestamp and date columns are stored: as BSON dates, epoch numbers or ISO text. */
@@ -71,6 +73,19 @@ final class TimeForms extends StoredForms {
     return Conditions.or(
         nativeTypes ? hasKind(Kind.STRING, Kind.INSTANT) : hasKind(Kind.STRING),
         unit == 0 ? Condition.FALSE : NumberForms.anyNumber(path, nativeTypes));
+  }
+
+  /** Text that starts with no digit is no time, and an index can find it. */
+  @Override
+  Condition foreign() {
+    Set<Kind> compared = EnumSet.of(Kind.STRING, Kind.INSTANT);
+    if (unit != 0) {
+      compared.addAll(List.of(Kind.INTEGER, Kind.DOUBLE, Kind.DECIMAL));
+    }
+    return Conditions.or(
+        presentBut(path, Conditions.hasKind(path, compared)),
+        new Condition.Compare(path, Operator.LT, "0"),
+        new Condition.Compare(path, Operator.GE, ":"));
   }
 
   @Override

@@ -106,6 +106,6 @@ record TopDocuments(DocumentReader reader, Range range, ScanPlan plan) {
     if (left.kind() == Kind.DOUBLE || right.kind() == Kind.DOUBLE) {
       return PartialAggregates.realOf(left) == PartialAggregates.realOf(right);
     }
-    return StoredForms.operandOf(left).equals(StoredForms.operandOf(right));
+    return Conditions.operandOf(left).equals(Conditions.operandOf(right));
   }
 }

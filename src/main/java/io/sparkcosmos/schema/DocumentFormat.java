@@ -19,6 +19,11 @@ public interface DocumentFormat extends Serializable {
   /** Reads one JSON value of any kind, as {@link JsonText} prints it. Fails with INVALID_JSON. */
   Value parse(String json);
 
+  /** A document exactly as it is, for a row to carry. */
+  byte[] toBytes(Value document);
+
+  Value fromBytes(byte[] document);
+
   /**
    * The field that a name in JSON text stands for: the reverse of {@link Value.Members#jsonName}.
    * Null if the name marks a typed value instead.

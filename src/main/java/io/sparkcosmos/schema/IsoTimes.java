@@ -1,11 +1,13 @@
 package io.sparkcosmos.schema;
 
 import java.time.DateTimeException;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
@@ -29,6 +31,9 @@ public final class IsoTimes {
               + " ?([Zz]|UTC|GMT|[+-]\\d\\d(?::?\\d\\d)?)?)?");
   private static final DateTimeFormatter FIXED_WIDTH =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS", Locale.ROOT);
+
+  private static final DateTimeFormatter MILLISECONDS =
+      new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
 
   /** A wall time, and the offset that the text gave, if any. */
   record Parsed(LocalDateTime local, @Nullable ZoneOffset offset) {
@@ -63,6 +68,11 @@ public final class IsoTimes {
             Math.floorDiv(micros, 1_000_000),
             Math.floorMod(micros, 1_000_000) * 1000,
             ZoneOffset.UTC));
+  }
+
+  /** A BSON date, in text that sorts as the times do. */
+  static String millisecond(long epochMillis) {
+    return MILLISECONDS.format(Instant.ofEpochMilli(epochMillis));
   }
 
   public static String date(long epochDay) {

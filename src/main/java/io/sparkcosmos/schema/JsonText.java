@@ -54,7 +54,36 @@ public final class JsonText {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return text.toString();
+    return encodable(text.toString());
+  }
+
+  /** Escapes each half of a surrogate pair that stands alone, which UTF-8 has no bytes for. */
+  public static String encodable(String json) {
+    if (!hasLoneSurrogate(json)) {
+      return json;
+    }
+    StringBuilder escaped = new StringBuilder();
+    json.codePoints()
+        .forEach(
+            point ->
+                escaped.append(
+                    isSurrogate(point)
+                        ? "\\u" + Integer.toHexString(point)
+                        : Character.toString(point)));
+    return escaped.toString();
+  }
+
+  public static boolean hasLoneSurrogate(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (Character.isSurrogate(text.charAt(i)) && isSurrogate(text.codePointAt(i++))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean isSurrogate(int point) {
+    return point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE;
   }
 
   public static void write(Value value, JsonGenerator json) throws IOException {

@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** What decoding could not place. Decoders add to it; whoever reads rows acts on it. */
 public final class Losses {
   private final boolean countsUnknownFields;
+  private boolean watching;
   private long misfits;
   private long unknownFields;
   private @Nullable Misfit firstMisfit;
@@ -19,8 +20,19 @@ public final class Losses {
     this.countsUnknownFields = countsUnknownFields;
   }
 
-  boolean countsUnknownFields() {
-    return countsUnknownFields;
+  boolean notesUnknownFields() {
+    return countsUnknownFields || watching;
+  }
+
+  /** Until {@link #sawUnknownField}, notes fields outside the schema, but not as lost. */
+  void watchForUnknownFields() {
+    watching = true;
+  }
+
+  boolean sawUnknownField() {
+    boolean saw = !watching;
+    watching = false;
+    return saw;
   }
 
   public void misfit(String field, DataType type, Value value) {
@@ -30,7 +42,9 @@ public final class Losses {
   }
 
   void unknownField(String parent, Value.Members member) {
-    if (unknownFields++ == 0) {
+    if (watching) {
+      watching = false;
+    } else if (unknownFields++ == 0) {
       firstUnknownField = parent + member.name();
     }
   }

@@ -27,22 +27,6 @@ public final class ObjectIdTags {
     return named.isEmpty() ? schema : tagged(schema, FieldPath.of(), named::contains);
   }
 
-  /** Tags the columns where a sample saw an ObjectId. */
-  public static StructType fromSample(StructType schema, Shape documents) {
-    return tagged(schema, FieldPath.of(), path -> hasObjectId(documents, path.names()));
-  }
-
-  private static boolean hasObjectId(Shape shape, List<String> path) {
-    if (shape.counts().containsKey(Kind.ARRAY) && hasObjectId(shape.elements(), path)) {
-      return true;
-    }
-    if (path.isEmpty()) {
-      return shape.counts().containsKey(Kind.OBJECT_ID);
-    }
-    Shape field = shape.fields().get(path.get(0));
-    return field != null && hasObjectId(field, path.subList(1, path.size()));
-  }
-
   private static StructType tagged(
       StructType struct, FieldPath parent, Predicate<FieldPath> chosen) {
     List<StructField> fields = new ArrayList<>();

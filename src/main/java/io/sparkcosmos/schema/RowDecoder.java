@@ -24,6 +24,9 @@ public final class RowDecoder {
   private final StructDecoder stored;
   private final List<Computed> computed = new ArrayList<>();
 
+  private int extraOrdinal = -1;
+  private @Nullable Extras extras;
+
   private record Computed(int ordinal, Function<Value, @Nullable Object> read) {}
 
   /**
@@ -41,6 +44,15 @@ public final class RowDecoder {
       if (!SpecialColumn.isComputed(field)) {
         continue;
       }
+      if (CarriedDocument.of(field).isPresent()) {
+        computed.add(new Computed(ordinal, encoding.format()::toBytes));
+        continue;
+      }
+      if (SpecialColumn.EXTRA.is(field)) {
+        extraOrdinal = ordinal;
+        extras = isPacked(table) ? null : new Extras(table, encoding.format());
+        continue;
+      }
       if (Tag.DOCUMENT.isOn(field) && Variants.is(field.dataType())) {
         computed.add(new Computed(ordinal, document -> variantOf(document, identity, encoding)));
         continue;
@@ -56,7 +68,14 @@ public final class RowDecoder {
   }
 
   public InternalRow decode(Value document, Losses losses) {
+    if (extras != null) {
+      losses.watchForUnknownFields();
+    }
     @Nullable Object[] values = stored.fields(document, losses);
+    // Most documents have no extra field, and are walked only once.
+    if (extras != null && losses.sawUnknownField()) {
+      values[extraOrdinal] = UTF8String.fromString(extras.textOf(document));
+    }
     for (Computed column : computed) {
       values[column.ordinal()] = column.read().apply(document);
     }
@@ -88,11 +107,15 @@ public final class RowDecoder {
     if (Tag.DOCUMENT.isOn(field)) {
       return document -> JsonText.ofDocument(document, encoding.format());
     }
-    if (Arrays.stream(table.fields()).anyMatch(Tag.DOCUMENT::isOn)) {
+    if (isPacked(table)) {
       return document -> null;
     }
     StructDecoder whole = StructDecoder.ofDocument(table, encoding);
     return document ->
         whole.restores(document) ? null : JsonText.print(json -> whole.writeLost(document, json));
+  }
+
+  private static boolean isPacked(StructType table) {
+    return Arrays.stream(table.fields()).anyMatch(Tag.DOCUMENT::isOn);
   }
 }

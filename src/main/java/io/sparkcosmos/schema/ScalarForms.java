@@ -34,7 +34,7 @@ final class ScalarForms {
     }
     if (type instanceof StringType) {
       TextColumn column = TextColumn.of(tagged, rules.format());
-      return column.json() || column.objectId()
+      return !column.tags().isEmpty()
           ? (row, i, out) -> forms.tagged(row.getUTF8String(i).toString(), column, out)
           : (row, i, out) -> out.text(row.getUTF8String(i));
     }
@@ -68,13 +68,12 @@ final class ScalarForms {
   }
 
   private void tagged(String text, TextColumn column, ValueBuilder out) {
-    if (column.meansObjectId(text)) {
-      ((ValueBuilder.Native) out).objectId(text);
-      return;
-    }
+
     Value meaning = column.meaning(text);
     if (meaning == null) {
       out.text(text);
+    } else if (meaning.kind() != Kind.OBJECT && meaning.kind() != Kind.ARRAY && nativeTypes) {
+      out.value(meaning);
     } else {
       out.value(JsonNumbers.exact(meaning, text, "column " + label, rules));
     }

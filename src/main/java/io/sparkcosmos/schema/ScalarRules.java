@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.Base64;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -71,7 +72,12 @@ final class ScalarRules {
     return switch (value.kind()) {
       case STRING, OBJECT_ID -> value.asUtf8();
       case INTEGER -> UTF8String.fromString(Long.toString(value.asLong()));
-      default -> UTF8String.fromString(JsonText.of(value));
+      case DOUBLE -> UTF8String.fromString(Double.toString(value.asDouble()));
+      case DECIMAL -> UTF8String.fromString(value.asDecimal().toString());
+      case INSTANT -> UTF8String.fromString(IsoTimes.millisecond(value.asLong()));
+      default ->
+          UTF8String.fromString(
+              Objects.requireNonNullElseGet(value.plainText(), () -> JsonText.of(value)));
     };
   }
 
@@ -114,18 +120,19 @@ final class ScalarRules {
     return switch (value.kind()) {
       case DOUBLE -> value.asDouble();
       case INTEGER -> isExactDouble(value.asLong()) ? (double) value.asLong() : null;
-      case DECIMAL -> {
-        double near = value.asDecimal().doubleValue();
-        yield Double.isFinite(near) && BigDecimal.valueOf(near).compareTo(value.asDecimal()) == 0
-            ? near
-            : null;
-      }
+      case DECIMAL -> exactDouble(value.asDecimal());
       case STRING ->
           textual && NON_FINITE.contains(value.asString())
               ? Double.valueOf(value.asString())
               : null;
       default -> null;
     };
+  }
+
+  /** The double that has these digits, if one does. */
+  static @Nullable Double exactDouble(BigDecimal number) {
+    double near = number.doubleValue();
+    return Double.isFinite(near) && BigDecimal.valueOf(near).compareTo(number) == 0 ? near : null;
   }
 
   /** A float is stored as the double with the same digits: 0.1, not 0.10000000149. */
@@ -175,7 +182,7 @@ final class ScalarRules {
   private static @Nullable Long micros(Value value, long unit, boolean wallTime) {
     if (value.kind() == Kind.STRING) {
       IsoTimes.Parsed time = IsoTimes.parse(value.asString());
-      boolean fits = time != null && time.hasWholeMicros() && !(wallTime && time.offset() != null);
+      boolean fits = time != null && !(wallTime && time.offset() != null);
       return time != null && fits ? time.epochMicros() : null;
     }
     if (value.kind() == Kind.INSTANT) {
@@ -211,9 +218,9 @@ final class ScalarRules {
   private static @Nullable Integer days(Value value, long unit) {
     IsoTimes.Parsed time = value.kind() == Kind.STRING ? IsoTimes.parse(value.asString()) : null;
     Long micros =
-        time != null && time.hasWholeMicros()
-            ? Long.valueOf(time.localMicros())
-            : micros(value, unit, false);
+        time == null
+            ? micros(value, unit, false)
+            : time.hasWholeMicros() ? Long.valueOf(time.localMicros()) : null;
     return micros == null || micros % IsoTimes.MICROS_PER_DAY != 0
         ? null
         : (int) (micros / IsoTimes.MICROS_PER_DAY);

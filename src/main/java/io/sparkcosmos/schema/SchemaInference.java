@@ -112,27 +112,28 @@ public final class SchemaInference {
     Set<Kind> kinds = EnumSet.noneOf(Kind.class);
     kinds.addAll(shape.counts().keySet());
     kinds.remove(Kind.NULL);
-    if (kinds.isEmpty() || kinds.equals(Set.of(Kind.STRING))) {
-      return new Typed(DataTypes.StringType);
-    }
-    if (Set.of(Kind.STRING, Kind.OBJECT_ID).containsAll(kinds)) {
-      return new Typed(DataTypes.StringType, Set.of(Tag.OBJECT_ID));
+    Set<Tag> tags = textTagsOf(shape);
+    boolean onlyUuids = shape.uuids == shape.counts().getOrDefault(Kind.OTHER, 0L);
+    if (onlyUuids && Set.of(Kind.STRING, Kind.OBJECT_ID, Kind.OTHER).containsAll(kinds)) {
+      return new Typed(DataTypes.StringType, tags);
     }
     if (kinds.equals(Set.of(Kind.INTEGER))) {
       return new Typed(DataTypes.LongType, shape.hasInt64 ? Set.of() : Set.of(Tag.INT32));
     }
-    if (Set.of(Kind.INTEGER, Kind.DOUBLE).containsAll(kinds) && !shape.hasInexactDouble) {
-      return new Typed(DataTypes.DoubleType);
+    if (Set.of(Kind.INTEGER, Kind.DOUBLE, Kind.DECIMAL).containsAll(kinds)) {
+      boolean fitsDecimal =
+          !shape.hasNonFinite
+              && shape.integerDigits + shape.fractionDigits <= DecimalType.MAX_PRECISION();
+      if (fitsDecimal && (kinds.contains(Kind.DECIMAL) || shape.hasInexactDouble)) {
+        return new Typed(
+            DataTypes.createDecimalType(DecimalType.MAX_PRECISION(), shape.fractionDigits));
+      }
+      if (!shape.hasInexactDouble) {
+        return new Typed(DataTypes.DoubleType);
+      }
     }
-    if (Set.of(Kind.INTEGER, Kind.DECIMAL).containsAll(kinds)
-        && shape.integerDigits + shape.fractionDigits <= DecimalType.MAX_PRECISION()) {
-      return new Typed(
-          DataTypes.createDecimalType(DecimalType.MAX_PRECISION(), shape.fractionDigits));
-    }
-    Typed jsonText =
-        new Typed(
-            DataTypes.StringType,
-            kinds.contains(Kind.OBJECT_ID) ? Set.of(Tag.JSON, Tag.OBJECT_ID) : Set.of(Tag.JSON));
+    tags.add(Tag.JSON);
+    Typed jsonText = new Typed(DataTypes.StringType, tags);
     if (kinds.size() > 1) {
       return jsonText;
     }
@@ -145,6 +146,19 @@ public final class SchemaInference {
       case OBJECT -> nested ? objectOf(shape) : jsonText;
       default -> jsonText;
     };
+  }
+
+  /** The types beyond JSON's that a string column would have to stand for. */
+  private static Set<Tag> textTagsOf(Shape shape) {
+    Set<Tag> tags = shape.uuids > 0 ? EnumSet.of(Tag.UUID) : EnumSet.noneOf(Tag.class);
+    Map.of(Kind.OBJECT_ID, Tag.OBJECT_ID, Kind.INSTANT, Tag.DATE, Kind.DECIMAL, Tag.DECIMAL)
+        .forEach(
+            (kind, tag) -> {
+              if (shape.counts().containsKey(kind)) {
+                tags.add(tag);
+              }
+            });
+    return tags;
   }
 
   private static Typed arrayOf(Shape shape) {

@@ -32,6 +32,8 @@ public final class Shape implements Serializable {
   boolean hasInt64;
   boolean hasInexactDouble;
   boolean hasFarInstant;
+  boolean hasNonFinite;
+  long uuids;
   int integerDigits;
   int fractionDigits;
 
@@ -96,7 +98,17 @@ public final class Shape implements Serializable {
         addDigits(BigDecimal.valueOf(value.asLong()));
       }
       case INSTANT -> hasFarInstant |= ScalarRules.scaled(value.asLong(), 1000) == null;
-      case DECIMAL -> addDigits(value.asDecimal());
+      case DOUBLE -> {
+        hasNonFinite |= !Double.isFinite(value.asDouble());
+        if (!hasNonFinite) {
+          addDigits(BigDecimal.valueOf(value.asDouble()).stripTrailingZeros());
+        }
+      }
+      case DECIMAL -> {
+        hasInexactDouble |= ScalarRules.exactDouble(value.asDecimal()) == null;
+        addDigits(value.asDecimal());
+      }
+      case OTHER -> uuids += Values.isUuid(value) ? 1 : 0;
       default -> {}
     }
   }
@@ -107,6 +119,8 @@ public final class Shape implements Serializable {
     hasInt64 |= other.hasInt64;
     hasInexactDouble |= other.hasInexactDouble;
     hasFarInstant |= other.hasFarInstant;
+    hasNonFinite |= other.hasNonFinite;
+    uuids += other.uuids;
     integerDigits = Math.max(integerDigits, other.integerDigits);
     fractionDigits = Math.max(fractionDigits, other.fractionDigits);
     if (other.elements != null) {
@@ -117,6 +131,14 @@ public final class Shape implements Serializable {
     }
     other.fields.forEach((name, shape) -> field(name).merge(shape));
     return this;
+  }
+
+  /** Makes sure of a field, as if it had been seen with what {@code like} saw. */
+  public void include(String name, @Nullable Shape like) {
+    Shape field = field(name);
+    if (like != null && field.occurrences() == 0) {
+      field.merge(like);
+    }
   }
 
   private void addDigits(BigDecimal number) {

@@ -4,7 +4,9 @@ import java.util.Arrays;
 import java.util.Optional;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 
 /** Top-level columns that are about a document rather than fields of it. */
 public enum SpecialColumn {
@@ -13,7 +15,8 @@ public enum SpecialColumn {
       "_rawBody", DataTypes.StringType, "The document with the service's fields, as JSON text"),
   ETAG("_etag", DataTypes.StringType, "The document's version (NoSQL)"),
   TIMESTAMP("_ts", DataTypes.LongType, "The time of the last write, in epoch seconds (NoSQL)"),
-  RESCUED("_rescued", DataTypes.StringType, "What the schema has no place for, as JSON text");
+  RESCUED("_rescued", DataTypes.StringType, "What the schema has no place for, as JSON text"),
+  EXTRA("_extra", DataTypes.StringType, "The fields that have no column, as JSON text");
 
   private final String column;
   private final String typeName;
@@ -43,7 +46,19 @@ public enum SpecialColumn {
   }
 
   public boolean is(StructField field) {
-    return field.name().equalsIgnoreCase(column) && !Tag.isRenamed(field);
+    return field.name().equalsIgnoreCase(column)
+        && !Tag.isRenamed(field)
+        && (this != EXTRA || field.dataType() instanceof StringType);
+  }
+
+  /** The schema without this column. */
+  public StructType removedFrom(StructType schema) {
+    return DataTypes.createStructType(
+        Arrays.stream(schema.fields()).filter(field -> !is(field)).toList());
+  }
+
+  public boolean isIn(StructType schema) {
+    return Arrays.stream(schema.fields()).anyMatch(this::is);
   }
 
   public static Optional<SpecialColumn> of(StructField field) {
@@ -52,6 +67,8 @@ public enum SpecialColumn {
 
   /** Whether a top-level column is anything but one stored field. */
   public static boolean isComputed(StructField field) {
-    return Tag.DOCUMENT.isOn(field) || of(field).filter(SpecialColumn::isComputed).isPresent();
+    return Tag.DOCUMENT.isOn(field)
+        || CarriedDocument.of(field).isPresent()
+        || of(field).filter(SpecialColumn::isComputed).isPresent();
   }
 }

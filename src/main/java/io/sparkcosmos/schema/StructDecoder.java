@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decodes an object into a row, in one pass over its members. */
 final class StructDecoder extends ValueDecoder {
-  private final FieldNames names;
+  private final ColumnNames names;
   private final ValueDecoder[] fields;
   private final int[] ordinals;
   private final int width;
@@ -47,8 +47,7 @@ final class StructDecoder extends ValueDecoder {
     this.prefix = prefix;
     this.ignored = ignored;
     this.ordinals = IntStream.range(0, width).filter(i -> stored.test(all[i])).toArray();
-    this.names =
-        new FieldNames(Arrays.stream(ordinals).mapToObj(i -> Tag.storedName(all[i])).toList());
+    this.names = new ColumnNames(Arrays.stream(ordinals).mapToObj(i -> all[i]).toList());
     this.fields =
         Arrays.stream(ordinals)
             .mapToObj(i -> ValueDecoder.of(all[i], prefix + all[i].name(), encoding))
@@ -63,10 +62,10 @@ final class StructDecoder extends ValueDecoder {
   @Nullable Object[] fields(Value object, Losses losses) {
     @Nullable Object[] values = new Object[width];
     for (Value.Members member = object.members(); member.next(); ) {
-      int position = member.positionIn(names);
+      int position = names.positionOf(member, object);
       if (position >= 0) {
         values[ordinals[position]] = fields[position].decode(member, losses);
-      } else if (losses.countsUnknownFields() && !ignored.test(member.name())) {
+      } else if (losses.notesUnknownFields() && !ignored.test(member.name())) {
         losses.unknownField(prefix, member);
       }
     }
@@ -79,7 +78,7 @@ final class StructDecoder extends ValueDecoder {
       return false;
     }
     for (Value.Members member = value.members(); member.next(); ) {
-      if (isLost(member)) {
+      if (isLost(member, value)) {
         return false;
       }
     }
@@ -94,9 +93,9 @@ final class StructDecoder extends ValueDecoder {
     }
     json.writeStartObject();
     for (Value.Members member = value.members(); member.next(); ) {
-      if (isLost(member)) {
+      if (isLost(member, value)) {
         json.writeFieldName(member.jsonName());
-        int position = member.positionIn(names);
+        int position = names.positionOf(member, value);
         if (position < 0) {
           JsonText.write(member, json);
         } else {
@@ -107,8 +106,8 @@ final class StructDecoder extends ValueDecoder {
     json.writeEndObject();
   }
 
-  private boolean isLost(Value.Members member) {
-    int position = member.positionIn(names);
+  private boolean isLost(Value.Members member, Value value) {
+    int position = names.positionOf(member, value);
     return position < 0 ? !ignored.test(member.name()) : !fields[position].restores(member);
   }
 }

@@ -36,6 +36,11 @@ public interface Value {
   /** BINARY; and OTHER, where it is binary data of another subtype. Otherwise null. */
   byte @Nullable [] asBytes();
 
+  /** OTHER: a UUID's usual text, or the name of a Decimal128 that is no number. Otherwise null. */
+  default @Nullable String plainText() {
+    return null;
+  }
+
   /** Anything but OBJECT and ARRAY: writes JSON that parses back to the same type and value. */
   void writeScalar(JsonGenerator json) throws IOException;
 
@@ -58,6 +63,9 @@ public interface Value {
     boolean next();
 
     String name();
+
+    /** The member that the cursor stands on, as a value that stays when the cursor moves. */
+    Value fixed();
 
     /** The name as JSON text must spell it, for it to parse back as a plain name. */
     default String jsonName() {

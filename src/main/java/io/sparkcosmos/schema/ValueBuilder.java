@@ -1,6 +1,7 @@
 package io.sparkcosmos.schema;
 
 import java.math.BigDecimal;
+import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.spark.unsafe.types.UTF8String;
 
@@ -49,6 +50,8 @@ public interface ValueBuilder {
     void binary(byte[] value);
 
     void objectId(String hex);
+
+    void uuid(UUID value);
   }
 
   default Value build(Consumer<ValueBuilder> content) {

@@ -2,6 +2,7 @@ package io.sparkcosmos.schema;
 
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -20,6 +21,37 @@ public final class Values {
     return canonical(left).equals(canonical(right));
   }
 
+  /** Whether two values of one format are the same in type, digits and order of fields. */
+  public static boolean identical(@Nullable Value left, @Nullable Value right) {
+    if (left == null || right == null || left.kind() != right.kind()) {
+      return left == null && right == null;
+    }
+    return switch (left.kind()) {
+      case NULL -> true;
+      case BOOLEAN -> left.asBoolean() == right.asBoolean();
+      case STRING, OBJECT_ID -> left.asString().equals(right.asString());
+      case INTEGER -> left.asLong() == right.asLong() && left.isInt32() == right.isInt32();
+      case INSTANT -> left.asLong() == right.asLong();
+      case DOUBLE -> Double.compare(left.asDouble(), right.asDouble()) == 0;
+      case DECIMAL -> left.asDecimal().toString().equals(right.asDecimal().toString());
+      case OBJECT, ARRAY -> identicalMembers(left.members(), right.members());
+      case BINARY, OTHER -> JsonText.of(left).equals(JsonText.of(right));
+    };
+  }
+
+  private static boolean identicalMembers(Value.Members left, Value.Members right) {
+    while (left.next()) {
+      if (!right.next() || !left.name().equals(right.name()) || !identical(left, right)) {
+        return false;
+      }
+    }
+    return !right.next();
+  }
+
+  public static boolean isUuid(Value value) {
+    return value.kind() == Kind.OTHER && value.asBytes() != null && value.plainText() != null;
+  }
+
   /** The text that a string column shows for a value. */
   public static String shown(Value value) {
     return ScalarRules.text(value).toString();
@@ -27,6 +59,15 @@ public final class Values {
 
   /** Text that is equal for equal values. It is empty for a missing one. */
   public static String canonical(@Nullable Value value) {
+    return canonical(value, false);
+  }
+
+  /** As {@link #canonical}, for an id or key: there, fields in another order are another value. */
+  public static String canonicalKey(@Nullable Value value) {
+    return canonical(value, true);
+  }
+
+  private static String canonical(@Nullable Value value, boolean ordered) {
     if (value == null) {
       return "";
     }
@@ -43,14 +84,23 @@ public final class Values {
       case DECIMAL -> digits(value.asDecimal());
       case ARRAY -> elements(value).toString();
       case OBJECT -> {
-        Map<String, String> members = new TreeMap<>();
+        Map<String, String> members = ordered ? new LinkedHashMap<>() : new TreeMap<>();
         for (Value.Members member = value.members(); member.next(); ) {
-          members.put(member.name().length() + "'" + member.name(), canonical(member));
+          members.put(member.name().length() + "'" + member.name(), canonical(member, ordered));
         }
         yield members.toString();
       }
       default -> JsonText.of(value);
     };
+  }
+
+  /** An object's or array's members by name, in their order. */
+  public static Map<String, Value> membersOf(Value parent) {
+    Map<String, Value> members = new LinkedHashMap<>();
+    for (Value.Members member = parent.members(); member.next(); ) {
+      members.put(member.name(), member.fixed());
+    }
+    return members;
   }
 
   /** The {@link #canonical} text of each element of an array. */

@@ -5,6 +5,7 @@ import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
@@ -70,7 +71,10 @@ public final class Variants {
       if (kept.contains(path) && !Tag.DOCUMENT.isOn(field)) {
         fields.add(field);
       } else {
-        StructField plain = json ? Tag.JSON.off(Tag.OBJECT_ID.off(field)) : field;
+        StructField plain = field;
+        for (Tag tag : json ? Tag.OF_TEXT : Set.<Tag>of()) {
+          plain = tag.off(plain);
+        }
         DataType type = converted(field.dataType(), json, path, kept);
         fields.add(new StructField(field.name(), type, field.nullable(), plain.metadata()));
       }

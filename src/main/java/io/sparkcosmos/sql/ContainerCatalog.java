@@ -157,7 +157,8 @@ public abstract class ContainerCatalog extends DatabaseCatalog implements TableC
     }
     if (!definition.columns().isEmpty()) {
       var unused =
-          new Sampler(container.with(definition.properties()), info).schema(definition.columns());
+          new Sampler(container.with(definition.properties()), info)
+              .schema(definition.columns(), false);
     }
   }
 

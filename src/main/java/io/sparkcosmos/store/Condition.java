@@ -10,8 +10,9 @@ import java.util.Set;
  * A test of stored documents that every adapter translates exactly. It is true or false, never
  * unknown, and a path that leads through anything but objects finds nothing.
  *
- * <p>Values are String, Boolean, Long, Double, BigDecimal, Instant or {@link ObjectId}. One matches
- * only stored values of its own family (all numbers are one), and never an array's element.
+ * <p>Values are String, Boolean, Long, Double, BigDecimal, Instant, {@link ObjectId} or, with
+ * native types, {@link Json}. One matches only stored values of its own family (all numbers are
+ * one), and never an array's element.
  */
 public sealed interface Condition extends Serializable {
   Condition TRUE = new Constant(true);
@@ -58,6 +59,9 @@ public sealed interface Condition extends Serializable {
 
   /** A MongoDB ObjectId. */
   record ObjectId(String hex) implements Serializable {}
+
+  /** A value of a type that Java lacks, such as a UUID or an object, as {@code JsonText} has it. */
+  record Json(String text) implements Serializable {}
 
   record Constant(boolean value) implements Condition {}
 

@@ -1,7 +1,10 @@
 package io.sparkcosmos.store;
 
 import io.sparkcosmos.schema.FieldPath;
+import io.sparkcosmos.schema.JsonText;
 import io.sparkcosmos.schema.Kind;
+import io.sparkcosmos.schema.Value;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -54,6 +57,20 @@ public final class Conditions {
     return values.isEmpty()
         ? Condition.FALSE
         : new Condition.In(path, List.copyOf(new LinkedHashSet<Object>(values)));
+  }
+
+  /** A stored value, which is not null, as conditions take it. */
+  public static Object operandOf(Value value) {
+    return switch (value.kind()) {
+      case STRING -> value.asString();
+      case BOOLEAN -> value.asBoolean();
+      case INTEGER -> value.asLong();
+      case DOUBLE -> value.asDouble();
+      case DECIMAL -> value.asDecimal();
+      case INSTANT -> Instant.ofEpochMilli(value.asLong());
+      case OBJECT_ID -> new Condition.ObjectId(value.asString());
+      case NULL, OBJECT, ARRAY, BINARY, OTHER -> new Condition.Json(JsonText.of(value));
+    };
   }
 
   /** Each path has the value at its position. */

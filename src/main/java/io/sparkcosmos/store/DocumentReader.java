@@ -36,8 +36,14 @@ public interface DocumentReader {
    */
   Documents fetch(List<List<Object>> identities);
 
-  /** Hands over about {@code count} documents from all ranges, and the newest ones. */
-  void sample(Query query, int count, int newest, Consumer<Value> sink);
+  /**
+   * Hands over about {@code count} documents from all ranges, and the newest ones. Says whether
+   * that was every result of the query.
+   */
+  boolean sample(Query query, int count, int newest, Consumer<Value> sink);
+
+  /** What the text of a user's query says of its results' fields. */
+  QueryFields fieldsOf(String customQuery);
 
   /** The query in the service's own language, for plans. */
   String explain(Query query, @Nullable Grouping grouping);

@@ -1,5 +1,7 @@
 package io.sparkcosmos.table;
 
+import io.sparkcosmos.config.FeedOptions;
+import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.feed.FeedColumns;
 import io.sparkcosmos.feed.FeedScans;
@@ -82,9 +84,13 @@ public class CosmosTable
 
   public synchronized TableSchema tableSchema() {
     if (schema == null) {
+      Settings settings = container.settings();
+      boolean stream =
+          Caller.isStreamReader()
+              || settings.get(FeedOptions.MODE) == FeedOptions.Mode.ALL_VERSIONS_AND_DELETES;
       schema =
           FeedColumns.addedTo(
-              new Sampler(container, container.describe()).schema(given), container.settings());
+              new Sampler(container, container.describe()).schema(given, stream), settings);
     }
     return schema;
   }

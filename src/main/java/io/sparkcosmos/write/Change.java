@@ -28,7 +28,7 @@ record Change(Mutation mutation, List<@Nullable Value> key) {
 
   /** Equal for keys that the service takes as equal. */
   static String textOf(List<@Nullable Value> key) {
-    return key.stream().map(Values::canonical).collect(Collectors.joining(","));
+    return key.stream().map(Values::canonicalKey).collect(Collectors.joining(","));
   }
 
   /** Equal for all changes that may be for one document, and seldom for others. */

@@ -26,6 +26,7 @@ import io.sparkcosmos.schema.Variants;
 import io.sparkcosmos.schema.WriteRules;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StringType;
@@ -198,7 +199,7 @@ final class RowBodies {
         row.isNullAt(doubtfulData)
             ? ""
             : row.get(doubtfulData, layout.field(doubtfulData).dataType()).toString().strip();
-    if (text.startsWith("{") && new TextColumn(true, false, format).meaning(text) != null) {
+    if (text.startsWith("{") && new TextColumn(Set.of(Tag.JSON), format).meaning(text) != null) {
       throw new ConnectorException(
           ErrorCode.AMBIGUOUS_INPUT,
           "The input is an id and a JSON object in data, like a packed read that has lost its tag."

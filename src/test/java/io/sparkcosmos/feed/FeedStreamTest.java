@@ -75,7 +75,7 @@ class FeedStreamTest {
           assertThat(snapshot.count()).isEqualTo(3);
           container.upsert("{id: 'd0', pk: 'k0', n: 100}");
         });
-    assertThat(follower.rows()).containsExactly(RowFactory.create("d0", 100L, "k0"));
+    assertThat(follower.rows()).containsExactly(RowFactory.create("d0", 100L, "k0", null));
   }
 
   @ContractTest(api = Api.MONGO, needs = Trait.CHANGE_FEED)

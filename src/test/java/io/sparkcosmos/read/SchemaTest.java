@@ -199,12 +199,16 @@ class SchemaTest {
     Dataset<Row> strict = container.read().schema(schema).load();
 
     for (Dataset<Row> query :
-        List.of(strict, strict.selectExpr("sum(o.n)"), strict.orderBy("o.n").limit(1))) {
+        List.of(
+            strict,
+            strict.selectExpr("sum(o.n)"),
+            strict.orderBy("o.n").limit(1),
+            strict.where("o.n > 0").select("pk"))) {
       assertThatThrownBy(query::collectAsList)
           .hasMessageContainingAll(
               "COSMOS_VALUE_DOES_NOT_FIT", "\"bad\"", "o.n", "_rescued", "Relaxed");
     }
-    assertThat(rows(strict.where("o.n > 0").select("o.n"))).containsExactly("1");
+    assertThat(rows(strict.where("o.n < 2").select("o.n"))).containsExactly("1");
     assertThat(rows(strict.select("o.n", "_rescued")))
         .containsExactly("1|null", "null|{\"o\":{\"n\":2.7,\"more\":1},\"extra\":[1]}");
     Dataset<Row> relaxed =

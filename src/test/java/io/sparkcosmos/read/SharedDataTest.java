@@ -67,6 +67,7 @@ class SharedDataTest {
             (row.has("data") && Tag.DOCUMENT.isOn(schema.apply("data"))
                 ? TestJson.parse(row.get("data").asText())
                 : untagged(row, schema, false));
+    document.remove("_extra");
     if (rescued != null) {
       merge(document, TestJson.parse(rescued));
     }

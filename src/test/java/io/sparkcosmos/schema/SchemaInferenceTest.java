@@ -32,12 +32,14 @@ class SchemaInferenceTest {
           """
       1 ; 2                                                 | bigint
       1 ; 2.5 ; null                                        | double
-      9007199254740993 ; 2.5                                | string
+      9007199254740993 ; 2.5                                | decimal(38,1)
+      9007199254740993 ; 1e300                              | string
+      {$numberDecimal: '1.50'} ; 1e300                      | double
       1 ; {$numberDecimal: '2.50'}                          | decimal(38,2)
       {$numberDecimal: '1E+3'}                              | decimal(38,0)
       {$numberDecimal: '1E+30'} ; {$numberDecimal: '1E-20'} | string
       {$numberDecimal: 'NaN'}                               | string
-      {$numberDecimal: '0.1'} ; 0.1                         | string
+      {$numberDecimal: '0.1'} ; 0.1                         | decimal(38,1)
       {$date: '2024-01-01T00:00:00Z'}                       | timestamp
       {$date: {$numberLong: '9223372036854775807'}}         | string
       null                                                  | string

@@ -2,6 +2,7 @@ package io.sparkcosmos.store.mongo;
 
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
+import io.sparkcosmos.schema.JsonText;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueBuilder;
 import java.math.BigDecimal;
@@ -10,7 +11,9 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.UUID;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.bson.BsonBinary;
 import org.bson.BsonType;
 import org.bson.RawBsonDocument;
 import org.bson.types.Decimal128;
@@ -112,7 +115,7 @@ final class BsonBuilder implements ValueBuilder.Native {
 
   @Override
   public void text(String value) {
-    text(UTF8String.fromString(value));
+    text(UTF8String.fromString(storable(value)));
   }
 
   @Override
@@ -134,6 +137,15 @@ final class BsonBuilder implements ValueBuilder.Native {
   @Override
   public void objectId(String hex) {
     element(BsonType.OBJECT_ID, 0).put(HexFormat.of().parseHex(hex));
+  }
+
+  @Override
+  public void uuid(UUID value) {
+    BsonBinary binary = new BsonBinary(value);
+    element(BsonType.BINARY, 0)
+        .putInt(binary.getData().length)
+        .put(binary.getType())
+        .put(binary.getData());
   }
 
   @Override
@@ -180,7 +192,17 @@ final class BsonBuilder implements ValueBuilder.Native {
       throw new ConnectorException(
           ErrorCode.VALUE_NOT_STORABLE, "A MongoDB field name cannot hold the character U+0000.");
     }
-    return name.getBytes(StandardCharsets.UTF_8);
+    return storable(name).getBytes(StandardCharsets.UTF_8);
+  }
+
+  /** BSON text is UTF-8, in which half a surrogate pair would become a question mark. */
+  static String storable(String text) {
+    if (JsonText.hasLoneSurrogate(text)) {
+      throw new ConnectorException(
+          ErrorCode.VALUE_NOT_STORABLE,
+          "MongoDB cannot store text with half of a surrogate pair, such as a cut emoji.");
+    }
+    return text;
   }
 
   private void reserve(int more) {

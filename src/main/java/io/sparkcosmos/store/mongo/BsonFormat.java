@@ -5,6 +5,7 @@ import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueBuilder;
+import java.util.Arrays;
 import java.util.regex.Pattern;
 import org.bson.BSONException;
 import org.bson.BsonBinaryWriter;
@@ -44,6 +45,17 @@ public enum BsonFormat implements DocumentFormat {
   }
 
   @Override
+  public byte[] toBytes(Value document) {
+    RawValue raw = (RawValue) document;
+    return Arrays.copyOfRange(raw.bytes, raw.at, raw.at + raw.size());
+  }
+
+  @Override
+  public Value fromBytes(byte[] document) {
+    return RawValue.ofDocument(document, 0);
+  }
+
+  @Override
   public Value parse(String json) {
     // BSON has no bare values, so the text becomes the one field of a document.
     String wrapped = OPENING + json + "\n}";
@@ -79,7 +91,12 @@ public enum BsonFormat implements DocumentFormat {
 
     @Override
     public void writeName(String name) {
-      super.writeName(ExtendedJson.unescape(name));
+      super.writeName(BsonBuilder.storable(ExtendedJson.unescape(name)));
+    }
+
+    @Override
+    public void writeString(String value) {
+      super.writeString(BsonBuilder.storable(value));
     }
   }
 }

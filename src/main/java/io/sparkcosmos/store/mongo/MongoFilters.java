@@ -93,6 +93,8 @@ final class MongoFilters {
       return new BsonDateTime(instant.toEpochMilli());
     } else if (value instanceof Condition.ObjectId id) {
       return new BsonObjectId(new org.bson.types.ObjectId(id.hex()));
+    } else if (value instanceof Condition.Json json) {
+      return ((RawValue) BsonFormat.INSTANCE.parse(json.text())).toBson();
     }
     return BsonBoolean.valueOf((Boolean) value);
   }

@@ -16,9 +16,11 @@ import io.sparkcosmos.store.Documents;
 import io.sparkcosmos.store.Grouping;
 import io.sparkcosmos.store.Meter;
 import io.sparkcosmos.store.Query;
+import io.sparkcosmos.store.QueryFields;
 import io.sparkcosmos.store.Range;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -143,10 +145,19 @@ final class MongoReader implements DocumentReader {
   }
 
   @Override
-  public void sample(Query query, int count, int newest, Consumer<Value> sink) {
+  public QueryFields fieldsOf(String customQuery) {
+    return PipelineFields.of(CustomQuery.parse(customQuery).stages());
+  }
+
+  @Override
+  public boolean sample(Query query, int count, int newest, Consumer<Value> sink) {
     if (query.custom() != null || layout.view() || info.documents() <= count) {
-      read(IdRange.EVERYTHING, query.first(count, null)).drainTo(sink);
-      return;
+      // One more shows whether these are all, since the count may lag.
+      try (Documents first =
+          read(IdRange.EVERYTHING, query.first((int) Math.min(count + 1L, Query.NO_LIMIT), null))) {
+        Stream.generate(first::next).limit(count).takeWhile(Objects::nonNull).forEach(sink);
+        return first.next() == null;
+      }
     }
     if (!trySampling(() -> run(List.of(sampleOf(count)), query).drainTo(sink))) {
       read(IdRange.EVERYTHING, query.first(count, null)).drainTo(sink);
@@ -164,6 +175,7 @@ final class MongoReader implements DocumentReader {
             size -> collection.find().sort(newestFirst).limit(newest).batchSize(size).cursor(),
             query.pageSize())
         .drainTo(sink);
+    return false;
   }
 
   /** $sample may refuse: mongod when it meets too many repeats, or lacks memory to sort. */

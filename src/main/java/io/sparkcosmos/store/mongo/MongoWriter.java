@@ -327,7 +327,7 @@ final class MongoWriter implements DocumentWriter {
   private String keyOf(Value document) {
     return identity.stream()
         .map(path -> path.in(document))
-        .map(value -> Values.isNull(value) ? "" : Values.canonical(value))
+        .map(value -> Values.isNull(value) ? "" : Values.canonicalKey(value))
         .collect(Collectors.joining(","));
   }
 }

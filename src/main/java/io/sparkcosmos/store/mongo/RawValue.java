@@ -16,6 +16,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Objects;
+import java.util.UUID;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.bson.BsonType;
 import org.bson.BsonValue;
@@ -31,6 +32,7 @@ class RawValue implements Value {
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   private static final int OBJECT_ID_BYTES = 12;
+  private static final byte UUID_SUBTYPE = 4;
 
   final byte[] bytes;
   BsonType type = BsonType.DOCUMENT;
@@ -183,6 +185,15 @@ class RawValue implements Value {
   }
 
   @Override
+  public final @Nullable String plainText() {
+    if (type == BsonType.BINARY && bytes[at + 4] == UUID_SUBTYPE && intAt(at) == 2 * Long.BYTES) {
+      ByteBuffer data = ByteBuffer.wrap(bytes, at + 5, 2 * Long.BYTES);
+      return new UUID(data.getLong(), data.getLong()).toString();
+    }
+    return type == BsonType.DECIMAL128 ? decimal128().toString() : null;
+  }
+
+  @Override
   public final void writeScalar(JsonGenerator json) throws IOException {
     ExtendedJson.write(this, json);
   }
@@ -220,6 +231,13 @@ class RawValue implements Value {
             ErrorCode.REQUEST_FAILED, "The server sent damaged BSON in the field " + name() + ".");
       }
       return true;
+    }
+
+    @Override
+    public Value fixed() {
+      RawValue value = new RawValue(bytes, at);
+      value.type = type;
+      return value;
     }
 
     boolean nameStartsWith(char first) {

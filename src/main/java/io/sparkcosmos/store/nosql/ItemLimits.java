@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectWriter;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.FieldPath;
+import io.sparkcosmos.schema.JsonText;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.Values;
@@ -64,7 +65,7 @@ final class ItemLimits {
   static String checkedText(JsonNode body) {
     String text;
     try {
-      text = PRINTER.writeValueAsString(body);
+      text = JsonText.encodable(PRINTER.writeValueAsString(body));
     } catch (JsonProcessingException e) {
       // Jackson's own limit of depth is all that can stop it.
       throw tooDeep();

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sparkcosmos.error.ConnectorException;
+import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueBuilder;
 import java.util.ArrayDeque;
@@ -75,7 +77,13 @@ final class JsonBuilder implements ValueBuilder {
 
   @Override
   public void text(UTF8String value) {
-    text(value.toString());
+    String text = value.toString();
+    if (text.indexOf('\uFFFD') >= 0 && !UTF8String.fromString(text).equals(value)) {
+      throw new ConnectorException(
+          ErrorCode.VALUE_NOT_STORABLE,
+          "A string is not valid UTF-8. Decode it with its own character set, or cast it to binary.");
+    }
+    text(text);
   }
 
   @Override

@@ -12,6 +12,8 @@ import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueBuilder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Set;
 
 /** Documents of the NoSQL API. */
@@ -61,6 +63,24 @@ public enum JsonFormat implements DocumentFormat {
     } catch (JsonProcessingException e) {
       throw new ConnectorException(
           ErrorCode.INVALID_JSON, "Not JSON: " + e.getOriginalMessage(), e);
+    }
+  }
+
+  @Override
+  public byte[] toBytes(Value document) {
+    try {
+      return MAPPER.writeValueAsBytes(JsonValue.treeOf(document));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public Value fromBytes(byte[] document) {
+    try {
+      return new JsonValue(MAPPER.readTree(document));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

@@ -117,6 +117,10 @@ class JsonValue implements Value {
     return member == null ? null : new JsonValue(member);
   }
 
+  public final Value fixed() {
+    return new JsonValue(node);
+  }
+
   private static final class Fields extends JsonValue implements Members {
     private final Iterator<Map.Entry<String, JsonNode>> rest;
     private String name = "";

@@ -14,6 +14,7 @@ import io.sparkcosmos.store.Documents;
 import io.sparkcosmos.store.Grouping;
 import io.sparkcosmos.store.Meter;
 import io.sparkcosmos.store.Query;
+import io.sparkcosmos.store.QueryFields;
 import io.sparkcosmos.store.Range;
 import java.util.ArrayList;
 import java.util.List;
@@ -133,23 +134,33 @@ final class NoSqlReader implements DocumentReader {
   }
 
   @Override
-  public void sample(Query query, int count, int newest, Consumer<Value> sink) {
+  public QueryFields fieldsOf(String customQuery) {
+    return SelectList.fieldsOf(customQuery);
+  }
+
+  @Override
+  public boolean sample(Query query, int count, int newest, Consumer<Value> sink) {
     List<Range> ranges = plan(query, 1);
     // Ranges differ in size, so equal shares would miss part of a container that fits the sample.
     int share =
         info.documents() <= count && ranges.size() <= SAMPLED_AT_ONCE
             ? count
             : (count - 1) / ranges.size() + 1;
+    // One more shows whether these are all, since the count may lag.
+    boolean mayBeAll = query.custom() != null || info.documents() <= count;
+    int asked = mayBeAll ? (int) Math.min(share + 1L, Query.NO_LIMIT) : share;
+    boolean all = mayBeAll;
     for (int from = 0; from < ranges.size(); from += SAMPLED_AT_ONCE) {
       List<Documents> open = new ArrayList<>();
       try {
         ranges.stream()
             .skip(from)
             .limit(SAMPLED_AT_ONCE)
-            .forEach(range -> open.add(read(range, query.first(share, null))));
+            .forEach(range -> open.add(read(range, query.first(asked, null))));
         for (Documents documents : open) {
           // A custom query cannot be given a TOP.
           Stream.generate(documents::next).limit(share).takeWhile(Objects::nonNull).forEach(sink);
+          all = all && documents.next() == null;
         }
       } finally {
         open.forEach(Documents::close);
@@ -159,6 +170,7 @@ final class NoSqlReader implements DocumentReader {
     if (query.custom() == null && layout.canSortBy(writeTime)) {
       read(KeyRange.EVERYTHING, query.first(newest, new Query.Sort(writeTime, true))).drainTo(sink);
     }
+    return all;
   }
 
   @Override

@@ -1,0 +1,93 @@
+package io.sparkcosmos.read;
+
+import io.sparkcosmos.config.ReadOptions;
+import io.sparkcosmos.connect.ContainerRef;
+import io.sparkcosmos.schema.DeclaredColumns;
+import io.sparkcosmos.schema.FieldPath;
+import io.sparkcosmos.schema.Value;
+import io.sparkcosmos.store.Condition;
+import io.sparkcosmos.store.ContainerInfo;
+import io.sparkcosmos.store.Query;
+import io.sparkcosmos.store.Range;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * Finds how the documents spell the fields of a user's schema. Spark ignores letter case and the
+ * servers do not, so a column whose field has not been seen is read in any case, and is not pushed.
+ */
+final class Spellings {
+  private static final int SAMPLE = 100;
+
+  /** Ranges are read until the sample is full, and a large container may have many empty ones. */
+  private static final int MOST_RANGES = 8;
+
+  private Spellings() {}
+
+  /** The schema with the tags that the first documents call for. */
+  static StructType tagged(StructType given, ContainerRef container, ContainerInfo info) {
+    boolean ignoresCase =
+        !Boolean.parseBoolean(SparkSession.active().conf().get("spark.sql.caseSensitive"));
+    DeclaredColumns columns = DeclaredColumns.of(given, ignoresCase);
+    info.identity().forEach(columns::add);
+    boolean mayHoldIds = info.format().hasNativeTypes() && given.catalogString().contains("string");
+    // A user's query may be dear to run.
+    if (!container.settings().has(ReadOptions.CUSTOM_QUERY)
+        && (mayHoldIds || !columns.tagged(false).equals(columns.tagged(true)))) {
+      sample(columns, container, info);
+    }
+    return columns.tagged(false);
+  }
+
+  /** Whether the sample was the whole container. */
+  private static boolean sample(
+      DeclaredColumns columns, ContainerRef container, ContainerInfo info) {
+    int size = Math.min(SAMPLE, info.pageSize());
+    Query query = ScanPlan.baseQuery(container.settings(), info);
+    return container.readOnDriver(
+        info,
+        reader -> {
+          List<Range> ranges = reader.plan(query, 1);
+          List<Value> first = new ArrayList<>();
+          for (int i = 0; i < Math.min(ranges.size(), MOST_RANGES) && first.size() < size; i++) {
+            reader.read(ranges.get(i), query.first(size - first.size(), null)).drainTo(first::add);
+          }
+          first.forEach(columns::add);
+          return first.size() < size && ranges.size() <= MOST_RANGES;
+        });
+  }
+
+  /** The plan, with the spelling of these columns settled where the documents settle it. */
+  static ScanPlan settled(ScanPlan plan, Stream<NamedReference> references) {
+    StructType schema = plan.table().schema();
+    List<FieldPath> open =
+        references
+            .flatMap(reference -> Column.resolve(schema, reference.fieldNames()).stream())
+            .filter(
+                column -> !column.spelled() && plan.info().abilities().canAddress(column.path()))
+            .map(Column::path)
+            .distinct()
+            .toList();
+    if (open.isEmpty()) {
+      return plan;
+    }
+    DeclaredColumns columns = DeclaredColumns.again(schema);
+    Query all = ScanPlan.baseQuery(plan.settings(), plan.info());
+    List<FieldPath> absent = new ArrayList<>();
+    for (FieldPath path : open) {
+      Query having = all.where(new Condition.Present(path)).selecting(List.of(path.top()));
+      if (plan.container().readOnDriver(plan.info(), reader -> reader.findsAny(having))) {
+        columns.add(path);
+      } else {
+        absent.add(path);
+      }
+    }
+    boolean sawAll =
+        !absent.isEmpty() && all.custom() == null && sample(columns, plan.container(), plan.info());
+    return plan.over(new TableSchema(columns.tagged(sawAll), plan.table().inferred()));
+  }
+}
