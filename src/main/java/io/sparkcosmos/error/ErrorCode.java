@@ -23,6 +23,8 @@ public enum ErrorCode {
   AMBIGUOUS_INPUT("The input's columns do not say clearly what the documents are."),
   MISSING_KEY("A row, or the whole input, lacks the id or a key that the operation needs."),
   INVALID_ID("A row's id has a type, character or length that the service does not take."),
+  AMBIGUOUS_ID("A row's id, as text, stands for more than one document."),
+  ORIGIN_UNKNOWN("A row cannot be traced to the document that it was read from, and needs to be."),
   INVALID_KEY("A row's partition key or `write.keyFields` value cannot serve as one."),
   INVALID_OPERATION("A row's value in `write.operationColumn` is not an operation."),
   INVALID_GEOMETRY("A row's geometry is not valid WKT, WKB or GeoJSON in WGS 84."),

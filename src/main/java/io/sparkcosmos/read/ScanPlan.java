@@ -14,6 +14,7 @@ import io.sparkcosmos.store.DocumentReader;
 import io.sparkcosmos.store.Query;
 import io.sparkcosmos.store.Range;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -120,10 +121,15 @@ public record ScanPlan(
    */
   public List<ScanPart> parts(DocumentReader reader) {
     Condition superset = serverFilter().superset();
+    String read =
+        Arrays.stream(table.schema().fields())
+            .flatMap(field -> Tag.readOf(field).stream())
+            .findAny()
+            .orElse(null);
     List<List<Object>> identities = pointReads(superset).orElse(null);
     if (identities != null) {
       return shares(identities, (identities.size() - 1) / POINT_READS_PER_TASK + 1)
-          .map(share -> new ScanPart(List.of(), share))
+          .map(share -> new ScanPart(List.of(), share, read))
           .toList();
     }
     int wanted =
@@ -134,7 +140,7 @@ public record ScanPlan(
         superset.equals(Condition.FALSE) ? List.of() : reader.plan(query().where(superset), wanted);
     int tasks =
         summary == null ? Parallelism.tasksFor(ranges.size(), settings(), info) : ranges.size();
-    return shares(ranges, tasks).map(share -> new ScanPart(share, List.of())).toList();
+    return shares(ranges, tasks).map(share -> new ScanPart(share, List.of(), read)).toList();
   }
 
   /** The documents to read one by one, where the filter names each by id and key. */

@@ -2,6 +2,7 @@ package io.sparkcosmos.read;
 
 import io.sparkcosmos.config.ReadOptions;
 import io.sparkcosmos.connect.ContainerRef;
+import io.sparkcosmos.connect.Secrets;
 import io.sparkcosmos.schema.DeclaredColumns;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Value;
@@ -11,6 +12,8 @@ import io.sparkcosmos.store.Query;
 import io.sparkcosmos.store.Range;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.expressions.NamedReference;
@@ -26,6 +29,11 @@ final class Spellings {
   /** Ranges are read until the sample is full, and a large container may have many empty ones. */
   private static final int MOST_RANGES = 8;
 
+  private static final int REMEMBERED = 1_000;
+
+  /** Schemas that were found to be spelled as their containers are, and need no further sample. */
+  private static final Set<List<Object>> CONFIRMED = ConcurrentHashMap.newKeySet();
+
   private Spellings() {}
 
   /** The schema with the tags that the first documents call for. */
@@ -35,12 +43,25 @@ final class Spellings {
     DeclaredColumns columns = DeclaredColumns.of(given, ignoresCase);
     info.identity().forEach(columns::add);
     boolean mayHoldIds = info.format().hasNativeTypes() && given.catalogString().contains("string");
+    StructType asDeclared = columns.tagged(true);
+    List<Object> key =
+        List.of(Secrets.connectionOf(container.settings()), info.name(), info.instance(), given);
     // A user's query may be dear to run.
-    if (!container.settings().has(ReadOptions.CUSTOM_QUERY)
-        && (mayHoldIds || !columns.tagged(false).equals(columns.tagged(true)))) {
-      sample(columns, container, info);
+    if (container.settings().has(ReadOptions.CUSTOM_QUERY)) {
+      return columns.tagged(false);
     }
-    return columns.tagged(false);
+    if (!mayHoldIds && (CONFIRMED.contains(key) || asDeclared.equals(columns.tagged(false)))) {
+      return asDeclared;
+    }
+    sample(columns, container, info);
+    StructType tagged = columns.tagged(false);
+    if (tagged.equals(asDeclared)) {
+      if (CONFIRMED.size() > REMEMBERED) {
+        CONFIRMED.clear();
+      }
+      CONFIRMED.add(key);
+    }
+    return tagged;
   }
 
   /** Whether the sample was the whole container. */

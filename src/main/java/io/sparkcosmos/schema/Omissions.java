@@ -12,10 +12,10 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 
 /** Which members of an object an inclusion mode leaves out. An array keeps every element. */
-final class Omissions {
+public final class Omissions {
   private Omissions() {}
 
-  static boolean omits(Inclusion mode, DataType type, SpecializedGetters row, int ordinal) {
+  public static boolean omits(Inclusion mode, DataType type, SpecializedGetters row, int ordinal) {
     if (mode == Inclusion.ALWAYS) {
       return false;
     }

@@ -20,7 +20,7 @@ final class ScalarForms {
   private final boolean nativeTypes;
   private boolean warned;
 
-  private ScalarForms(String label, WriteRules rules) {
+  ScalarForms(String label, WriteRules rules) {
     this.label = label;
     this.rules = rules;
     this.nativeTypes = rules.format().hasNativeTypes();
@@ -79,7 +79,7 @@ final class ScalarForms {
     }
   }
 
-  private void whole(long value, boolean narrow, ValueBuilder out) {
+  void whole(long value, boolean narrow, ValueBuilder out) {
     if (narrow && value == (int) value) {
       out.int32((int) value);
     } else if (nativeTypes
@@ -91,7 +91,7 @@ final class ScalarForms {
     }
   }
 
-  private void real(double value, ValueBuilder out) {
+  void real(double value, ValueBuilder out) {
     if (nativeTypes || Double.isFinite(value)) {
       out.real(value);
     } else {
@@ -99,7 +99,7 @@ final class ScalarForms {
     }
   }
 
-  private void decimal(BigDecimal value, ValueBuilder out) {
+  void decimal(BigDecimal value, ValueBuilder out) {
     double near = value.doubleValue();
     if (out instanceof ValueBuilder.Native bson && fitsDecimal128(value)) {
       bson.decimal(value);
@@ -112,7 +112,7 @@ final class ScalarForms {
     }
   }
 
-  private static void binary(byte[] value, ValueBuilder out) {
+  static void binary(byte[] value, ValueBuilder out) {
     if (out instanceof ValueBuilder.Native bson) {
       bson.binary(value);
     } else {
@@ -120,7 +120,7 @@ final class ScalarForms {
     }
   }
 
-  private void timestamp(long micros, ValueBuilder out) {
+  void timestamp(long micros, ValueBuilder out) {
     long unit = rules.encoding().timestampFormat().microsPerUnit();
     if (out instanceof ValueBuilder.Native bson) {
       bson.instant(count(micros, 1_000, "BSON dates hold milliseconds"));

@@ -128,11 +128,11 @@ public final class SchemaInference {
         return new Typed(
             DataTypes.createDecimalType(DecimalType.MAX_PRECISION(), shape.fractionDigits));
       }
-      if (!shape.hasInexactDouble) {
+      if (!shape.hasInexactDouble && kinds.contains(Kind.DOUBLE)) {
         return new Typed(DataTypes.DoubleType);
       }
     }
-    tags.add(Tag.JSON);
+    tags.addAll(shape.hasLookalike ? Set.of(Tag.JSON, Tag.AMBIGUOUS) : Set.of(Tag.JSON));
     Typed jsonText = new Typed(DataTypes.StringType, tags);
     if (kinds.size() > 1) {
       return jsonText;

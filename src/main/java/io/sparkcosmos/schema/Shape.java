@@ -33,6 +33,7 @@ public final class Shape implements Serializable {
   boolean hasInexactDouble;
   boolean hasFarInstant;
   boolean hasNonFinite;
+  boolean hasLookalike;
   long uuids;
   int integerDigits;
   int fractionDigits;
@@ -108,6 +109,7 @@ public final class Shape implements Serializable {
         hasInexactDouble |= ScalarRules.exactDouble(value.asDecimal()) == null;
         addDigits(value.asDecimal());
       }
+      case STRING -> hasLookalike = hasLookalike || TextColumn.looksLikeJson(value.asString());
       case OTHER -> uuids += Values.isUuid(value) ? 1 : 0;
       default -> {}
     }
@@ -120,6 +122,7 @@ public final class Shape implements Serializable {
     hasInexactDouble |= other.hasInexactDouble;
     hasFarInstant |= other.hasFarInstant;
     hasNonFinite |= other.hasNonFinite;
+    hasLookalike |= other.hasLookalike;
     uuids += other.uuids;
     integerDigits = Math.max(integerDigits, other.integerDigits);
     fractionDigits = Math.max(fractionDigits, other.fractionDigits);

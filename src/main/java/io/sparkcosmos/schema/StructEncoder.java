@@ -68,11 +68,17 @@ public final class StructEncoder implements ValueEncoder {
    * For a document made of the columns at {@code ordinals}. Refuses a type that cannot be stored.
    */
   public static StructEncoder ofDocument(StructType schema, int[] ordinals, WriteRules rules) {
+    return ofDocument(schema, ordinals, rules.format().idField(), rules);
+  }
+
+  /** The same, where the column {@code id} will become the id. */
+  public static StructEncoder ofDocument(
+      StructType schema, int[] ordinals, String id, WriteRules rules) {
     return new StructEncoder(
         schema,
         ordinals,
         field ->
-            Tag.storedName(field).equals(rules.format().idField())
+            Tag.storedName(field).equals(id)
                 ? ValueEncoder.ofId(field, rules)
                 : ValueEncoder.of(field, field.name(), rules),
         // Where the service keeps no _etag or _ts, a read gives null for them.

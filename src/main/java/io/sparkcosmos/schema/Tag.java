@@ -1,10 +1,16 @@
 package io.sparkcosmos.schema;
 
+import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Marks in a Spark field's metadata that say how the column is stored, so that a write can restore
@@ -22,6 +28,8 @@ public enum Tag {
   DATE("cosmos.date"),
   /** Text of a number that no integer or double is shown as stands for a Decimal128. */
   DECIMAL("cosmos.decimal"),
+  /** Some strings in the column read just as values of another type do. */
+  AMBIGUOUS("cosmos.ambiguous"),
   /** The stored field may be spelled in another letter case. */
   ANY_CASE("cosmos.anyCase"),
   /** A long is stored in 32 bits where it fits. */
@@ -30,6 +38,7 @@ public enum Tag {
   DOCUMENT("cosmos.document");
 
   private static final String STORED_NAME = "cosmos.name";
+  private static final String READ = "cosmos.read";
 
   /** The tags that say what text stands for. */
   static final Set<Tag> OF_TEXT = EnumSet.of(JSON, OBJECT_ID, UUID, DATE, DECIMAL);
@@ -58,7 +67,37 @@ public enum Tag {
   }
 
   public static boolean isRenamed(StructField field) {
-    return field.metadata().contains(STORED_NAME);
+    // A field found in another letter case is the column's only while the column keeps its name.
+    return field.metadata().contains(STORED_NAME)
+        && (!ANY_CASE.isOn(field)
+            || field.metadata().getString(STORED_NAME).equalsIgnoreCase(field.name()));
+  }
+
+  /**
+   * Marks the id column of a read, so that a write can find where its rows came from. Null takes
+   * the mark off, as a column may have it from the read that its schema was taken from.
+   */
+  public static StructField fromRead(StructField field, @Nullable String read) {
+    MetadataBuilder metadata = builder(field);
+    return rebuilt(
+        field, field.name(), read == null ? metadata.remove(READ) : metadata.putString(READ, read));
+  }
+
+  public static Optional<String> readOf(StructField field) {
+    return field.metadata().contains(READ)
+        ? Optional.of(field.metadata().getString(READ))
+        : Optional.empty();
+  }
+
+  /** The field with no tag at any depth, under its stored name. Its text is only text. */
+  public static StructField bare(StructField field) {
+    return DataTypes.createStructField(storedName(field), bare(field.dataType()), true);
+  }
+
+  private static DataType bare(DataType type) {
+    return type instanceof StructType struct
+        ? DataTypes.createStructType(Arrays.stream(struct.fields()).map(Tag::bare).toList())
+        : type;
   }
 
   /** The same document field under another column name. */

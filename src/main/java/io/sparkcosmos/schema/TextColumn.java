@@ -88,9 +88,7 @@ public record TextColumn(Set<Tag> tags, DocumentFormat format) {
                 ? built(format, out -> out.instant(Instant.parse(text).toEpochMilli()))
                 : null;
         case DECIMAL ->
-            NUMBER.matcher(text).matches()
-                ? format.parse("{\"$numberDecimal\":\"" + text + "\"}")
-                : null;
+            isNumber(text) ? format.parse("{\"$numberDecimal\":\"" + text + "\"}") : null;
         default -> json(text, format);
       };
     } catch (ConnectorException | DateTimeException | ArithmeticException notOne) {
@@ -102,8 +100,16 @@ public record TextColumn(Set<Tag> tags, DocumentFormat format) {
     if (format.hasNativeTypes() && NON_FINITE.contains(text)) {
       return built(format, out -> out.real(Double.parseDouble(text)));
     }
-    boolean scalar = text.equals("true") || text.equals("false") || NUMBER.matcher(text).matches();
-    return scalar || isBracketed(text) ? format.parse(text) : null;
+    return looksLikeJson(text) ? format.parse(text) : null;
+  }
+
+  static boolean looksLikeJson(String text) {
+    return isBracketed(text) || text.equals("true") || text.equals("false") || isNumber(text);
+  }
+
+  /** Most text is ruled out by its first character. */
+  private static boolean isNumber(String text) {
+    return !text.isEmpty() && text.charAt(0) <= '9' && NUMBER.matcher(text).matches();
   }
 
   private static Value built(DocumentFormat format, Consumer<ValueBuilder.Native> content) {

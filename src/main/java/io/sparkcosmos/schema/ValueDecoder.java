@@ -47,7 +47,8 @@ public abstract class ValueDecoder {
     return of(field.dataType(), field, label, encoding);
   }
 
-  private static ValueDecoder of(
+  /** The decoder of an element of a tagged array or map. */
+  public static ValueDecoder of(
       DataType type, StructField tagged, String label, Encoding encoding) {
     if (type instanceof StructType struct) {
       return new StructDecoder(struct, label, encoding);

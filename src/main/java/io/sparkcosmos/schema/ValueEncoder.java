@@ -70,8 +70,8 @@ public interface ValueEncoder {
     return of(field, field.name(), rules);
   }
 
-  private static ValueEncoder of(
-      DataType type, StructField tagged, String label, WriteRules rules) {
+  /** The encoder of an element of a tagged array or map. */
+  static ValueEncoder of(DataType type, StructField tagged, String label, WriteRules rules) {
     if (type instanceof StructType struct) {
       return StructEncoder.ofStruct(struct, label, rules);
     }

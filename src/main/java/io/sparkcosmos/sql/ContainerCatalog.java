@@ -12,7 +12,10 @@ import io.sparkcosmos.store.ContainerInfo;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
@@ -21,6 +24,7 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -48,6 +52,34 @@ public abstract class ContainerCatalog extends DatabaseCatalog implements TableC
   @Override
   public final Table loadTable(Identifier table) throws NoSuchTableException {
     return new ContainerTable(container(table), definitions().find(described(table)));
+  }
+
+  /**
+   * Without {@code _extra}, which {@code SET *} and {@code INSERT *} would want of every source.
+   */
+  @Override
+  public final Table loadTable(Identifier table, Set<TableWritePrivilege> writes)
+      throws NoSuchTableException {
+    return new ContainerTable(container(table), definitions().find(described(table))) {
+      @Override
+      protected boolean showsExtra() {
+        return false;
+      }
+
+      /** Spark finds the cached frames of a table by its columns, which differ from a read's. */
+      @Override
+      protected void changed() {
+        SparkSession session = SparkSession.active();
+        if (tableSchema().inferred() && !session.sharedState().cacheManager().isEmpty()) {
+          session
+              .catalog()
+              .refreshTable(
+                  Stream.of(ContainerCatalog.this.name(), table.namespace()[0], table.name())
+                      .map(part -> "`" + part.replace("`", "``") + "`")
+                      .collect(Collectors.joining(".")));
+        }
+      }
+    };
   }
 
   @Override

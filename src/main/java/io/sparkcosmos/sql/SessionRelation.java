@@ -1,6 +1,10 @@
 package io.sparkcosmos.sql;
 
+import io.sparkcosmos.lineage.Traceable;
 import io.sparkcosmos.lookup.Seqs;
+import io.sparkcosmos.origin.Source;
+import io.sparkcosmos.read.TableSchema;
+import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.table.CosmosTable;
 import io.sparkcosmos.table.Plans;
 import java.util.Arrays;
@@ -35,7 +39,7 @@ import scala.collection.immutable.Map$;
  * interface. Each call runs a plan on the real table.
  */
 public final class SessionRelation extends BaseRelation
-    implements PrunedFilteredScan, InsertableRelation {
+    implements PrunedFilteredScan, InsertableRelation, Traceable {
   private final SQLContext context;
   private final CosmosTable table;
 
@@ -55,8 +59,17 @@ public final class SessionRelation extends BaseRelation
   }
 
   @Override
+  public Source source() {
+    return table.source();
+  }
+
+  /** Spark stores these columns as the table's, and would want {@code _extra} of every INSERT. */
+  @Override
   public StructType schema() {
-    return table.schema();
+    TableSchema columns = table.tableSchema();
+    return columns.inferred()
+        ? SpecialColumn.EXTRA.removedFrom(columns.schema())
+        : columns.schema();
   }
 
   @Override

@@ -4,7 +4,22 @@ package io.sparkcosmos.table;
  * Tells what a table is wanted for, where Spark's interface asks the same question for two ends.
  */
 final class Caller {
+  private static final int NEARBY_FRAMES = 12;
+
   private Caller() {}
+
+  /**
+   * Whether an append or overwrite is asking if it must match its columns with the table's. UPDATE
+   * and MERGE ask in the same words, and cannot run on a table that says no.
+   */
+  static boolean isMatchingColumns() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .limit(NEARBY_FRAMES)
+                    .anyMatch(frame -> frame.getMethodName().equals("outputResolved")));
+  }
 
   /** Whether the table is being loaded by {@code readStream}. */
   static boolean isStreamReader() {

@@ -6,14 +6,19 @@ import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.feed.FeedColumns;
 import io.sparkcosmos.feed.FeedScans;
 import io.sparkcosmos.feed.FeedStream;
+import io.sparkcosmos.lineage.Sources;
+import io.sparkcosmos.lineage.Traceable;
 import io.sparkcosmos.lookup.LookupStrategy;
 import io.sparkcosmos.lookup.SessionPlanner;
+import io.sparkcosmos.origin.Source;
 import io.sparkcosmos.read.CosmosScanBuilder;
 import io.sparkcosmos.read.Sampler;
 import io.sparkcosmos.read.ScanPlan;
 import io.sparkcosmos.read.TableSchema;
 import io.sparkcosmos.schema.SpecialColumn;
+import io.sparkcosmos.store.ContainerInfo;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Set;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
@@ -39,7 +44,8 @@ public class CosmosTable
         SupportsWrite,
         SupportsMetadataColumns,
         SupportsRowLevelOperations,
-        TruncatableTable {
+        TruncatableTable,
+        Traceable {
   private static final Set<TableCapability> CAPABILITIES =
       Set.of(
           TableCapability.BATCH_READ,
@@ -52,13 +58,13 @@ public class CosmosTable
   private final StructType given;
   private final TableWrites writes;
   private final FeedScans feed = new FeedScans();
-  private @Nullable TableSchema schema;
+  private @Nullable Source source;
 
   /** An empty schema is inferred from the documents. */
   public CosmosTable(ContainerRef container, StructType given) {
     this.container = container;
     this.given = given;
-    this.writes = new TableWrites(container);
+    this.writes = new TableWrites(container, this::changed);
     SessionPlanner.addOptimization(MergeByLookup.INSTANCE, SparkSession.active());
   }
 
@@ -73,7 +79,13 @@ public class CosmosTable
 
   @Override
   public Set<TableCapability> capabilities() {
-    return CAPABILITIES;
+    if (!Caller.isMatchingColumns()) {
+      return CAPABILITIES;
+    }
+    SessionPlanner.addOptimization(InsertColumns.INSTANCE, SparkSession.active());
+    Set<TableCapability> lenient = EnumSet.copyOf(CAPABILITIES);
+    lenient.add(TableCapability.ACCEPT_ANY_SCHEMA);
+    return lenient;
   }
 
   @Override
@@ -82,18 +94,36 @@ public class CosmosTable
     return tableSchema().schema();
   }
 
-  public synchronized TableSchema tableSchema() {
-    if (schema == null) {
+  public TableSchema tableSchema() {
+    return new TableSchema(source().schema(), source().inferred());
+  }
+
+  @Override
+  public synchronized Source source() {
+    if (source == null) {
       Settings settings = container.settings();
       boolean stream =
           Caller.isStreamReader()
               || settings.get(FeedOptions.MODE) == FeedOptions.Mode.ALL_VERSIONS_AND_DELETES;
-      schema =
-          FeedColumns.addedTo(
-              new Sampler(container, container.describe()).schema(given, stream), settings);
+      ContainerInfo info = container.describe();
+      TableSchema columns =
+          FeedColumns.addedTo(new Sampler(container, info).schema(given, stream), settings);
+      StructType schema =
+          columns.inferred() && !showsExtra()
+              ? SpecialColumn.EXTRA.removedFrom(columns.schema())
+              : columns.schema();
+      source = Sources.remember(new Source(container, info, schema, columns.inferred()));
     }
-    return schema;
+    return source;
   }
+
+  /** Whether an inferred schema may end in {@code _extra}. It can be selected either way. */
+  protected boolean showsExtra() {
+    return true;
+  }
+
+  /** Called when a batch write or statement has changed the documents. */
+  protected void changed() {}
 
   @Override
   public MetadataColumn[] metadataColumns() {
@@ -125,6 +155,7 @@ public class CosmosTable
   @Override
   public boolean truncateTable() {
     Clearing.clear(container, SparkSession.active());
+    changed();
     return true;
   }
 

@@ -112,7 +112,8 @@ final class Overwrite {
             .with(WriteOptions.OPERATION, "delete");
     ContainerRef container = new ContainerRef(deleting, plan.info().name());
     return JobSink.run(
-        WriteJob.ofRows(keys.sparkSession(), container, plan.info(), keys.schema()), keys);
+        WriteJob.ofRows(keys.sparkSession(), container, plan.info(), keys.schema(), List.of()),
+        keys);
   }
 
   private static Dataset<Row> storedKeys(SparkSession session, WritePlan plan, Condition filter) {
@@ -153,8 +154,10 @@ final class Overwrite {
     return rows.internalRows()
         .mapPartitionsWithIndex(
             (partition, input) ->
-                StreamSupport.stream(Spliterators.spliteratorUnknownSize(input, 0), false)
-                    .map(plan.rowMatchTexts(partition))
+                StreamSupport.stream(
+                        Spliterators.spliteratorUnknownSize(
+                            plan.rowMatchTexts(partition, input), 0),
+                        false)
                     .map(RowFactory::create)
                     .iterator(),
             false);

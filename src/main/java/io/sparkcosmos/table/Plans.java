@@ -23,6 +23,10 @@ public final class Plans {
     return execution;
   }
 
+  static LogicalPlan analyzed(LogicalPlan plan, SparkSession session) {
+    return session.sessionState().executePlan(plan, CommandExecutionMode.SKIP()).analyzed();
+  }
+
   static LogicalPlan optimized(LogicalPlan plan, SparkSession session) {
     return session.sessionState().executePlan(plan, CommandExecutionMode.SKIP()).optimizedPlan();
   }

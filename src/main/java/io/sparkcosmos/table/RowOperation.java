@@ -11,6 +11,7 @@ import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.DeltaWrite;
 import org.apache.spark.sql.connector.write.DeltaWriteBuilder;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.RowLevelOperation.Command;
 import org.apache.spark.sql.connector.write.SupportsDelta;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -60,7 +61,8 @@ record RowOperation(CosmosTable table, Command command) implements SupportsDelta
             SparkSession.active(),
             table.container().with(info.options().asCaseSensitiveMap()),
             table.tableSchema().schema(),
-            command);
+            command,
+            table::changed);
       }
     };
   }

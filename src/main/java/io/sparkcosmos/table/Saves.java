@@ -8,6 +8,8 @@ import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
+import io.sparkcosmos.lineage.WriteInput;
+import io.sparkcosmos.origin.Origin;
 import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.store.Meter;
 import io.sparkcosmos.store.Query;
@@ -23,8 +25,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.StructType;
 
 /** Writes a frame to a container in one of Spark's save modes, making the container if asked to. */
@@ -63,34 +63,43 @@ public final class Saves {
                 + " holds documents. Use mode append to add to or change them, or overwrite to replace them.");
       }
       WriteCounts.NONE.publish(session, settings);
-    } else if (drops && existing.isPresent()) {
-      recreateAndWrite(container, existing.get(), rows);
-    } else {
-      WriteJob job =
-          existing
-              .map(info -> WriteJob.ofRows(session, container, info, rows.schema()))
-              .orElseGet(() -> onNewContainer(session, container, rows.schema()));
-      if (mode == SaveMode.Overwrite
-          && existing.isPresent()
-          && holdsDocuments(container, existing.get())) {
-        Overwrite.run(job, rows);
-      } else {
-        JobSink.run(job, rows);
+      return;
+    }
+    WriteInput input = WriteInput.of(rows, container, existing, mode == SaveMode.Overwrite);
+    if (drops && existing.isPresent()) {
+      recreateAndWrite(container, input);
+      return;
+    }
+    WriteJob job =
+        existing
+            .map(info -> WriteJob.ofRows(session, container, info, input.schema(), input.origins()))
+            .orElseGet(() -> onNewContainer(session, container, input.schema(), input.origins()));
+    if (mode == SaveMode.Overwrite
+        && existing.isPresent()
+        && holdsDocuments(container, existing.get())) {
+      Overwrite.run(job, input.rows());
+    } else if (input.readsTarget()) {
+      // All is read before anything is written, so no task, and no second attempt, reads a write.
+      try (Staged staged = Staged.of(input.rows())) {
+        JobSink.run(job, staged.rows());
       }
+    } else {
+      JobSink.run(job, input.rows());
     }
   }
 
   /** For a container that does not exist. Fails unless the options ask for it to be made. */
-  static WriteJob onNewContainer(SparkSession session, ContainerRef container, StructType schema) {
+  static WriteJob onNewContainer(
+      SparkSession session, ContainerRef container, StructType schema, List<Origin> origins) {
     if (container.settings().get(WriteOptions.CREATE_CONTAINER) == Creation.NEVER) {
-      return WriteJob.ofRows(session, container, container.describe(), schema);
+      return WriteJob.ofRows(session, container, container.describe(), schema, origins);
     }
-    return created(rehearsed(session, container, schema));
+    return created(rehearsed(session, container, schema, origins));
   }
 
   /** Checks the new container's settings, and the input's columns against them. */
   private static WriteJob rehearsed(
-      SparkSession session, ContainerRef container, StructType schema) {
+      SparkSession session, ContainerRef container, StructType schema, List<Origin> origins) {
     ContainerSpec spec = ContainerSpec.from(container.settings());
     ContainerInfo future =
         container.withAccount(
@@ -98,7 +107,7 @@ public final class Saves {
               account.admin().checkCreatable(container.name(), spec);
               return account.preview(container.name(), spec);
             });
-    return WriteJob.ofRows(session, container, future, schema);
+    return WriteJob.ofRows(session, container, future, schema, origins);
   }
 
   private static WriteJob created(WriteJob rehearsed) {
@@ -109,18 +118,17 @@ public final class Saves {
   }
 
   /** The input is evaluated and checked first, so that a fault in it costs no documents. */
-  private static void recreateAndWrite(
-      ContainerRef container, ContainerInfo old, Dataset<Row> input) {
-    SparkSession session = input.sparkSession();
-    if (reads(input.queryExecution().analyzed(), old)) {
+  private static void recreateAndWrite(ContainerRef container, WriteInput input) {
+    SparkSession session = input.rows().sparkSession();
+    if (input.readsTarget()) {
       throw new ConnectorException(
           ErrorCode.INVALID_OPTION,
           "The input reads "
               + container.name()
               + ", which write.createContainer=dropAndCreate would drop. Use mode overwrite without that option.");
     }
-    WriteJob job = rehearsed(session, container, input.schema());
-    try (Staged rows = Staged.of(input)) {
+    WriteJob job = rehearsed(session, container, input.schema(), input.origins());
+    try (Staged rows = Staged.of(input.rows())) {
       if (!container.settings().has(WriteOptions.REJECTS_PATH)) {
         checkRows(rows, job.plan());
       }
@@ -134,23 +142,9 @@ public final class Saves {
         .foreachPartition(
             input -> {
               try (TaskWriter writer = plan.open(TaskContext.getPartitionId())) {
-                input.forEachRemaining(writer::check);
+                writer.check(input);
               }
             });
-  }
-
-  private static boolean reads(LogicalPlan plan, ContainerInfo target) {
-    if (plan instanceof DataSourceV2Relation relation
-        && relation.table() instanceof CosmosTable table) {
-      return table.container().name().equals(target.name())
-          && table
-              .container()
-              .find()
-              .filter(info -> info.instance().equals(target.instance()))
-              .isPresent();
-    }
-    return plan.children().exists(child -> reads(child, target))
-        || plan.subqueries().exists(subquery -> reads(subquery, target));
   }
 
   /** The count in the description may lag, so the documents themselves are asked. */

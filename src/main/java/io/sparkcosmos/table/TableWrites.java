@@ -5,6 +5,8 @@ import io.sparkcosmos.config.WriteOptions.Creation;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
+import io.sparkcosmos.lineage.WriteInput;
+import io.sparkcosmos.origin.Origin;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.write.KeyClustering;
@@ -12,9 +14,11 @@ import io.sparkcosmos.write.StreamWrite;
 import io.sparkcosmos.write.WriteMetrics;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.distributions.Distribution;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsTruncate;
@@ -31,6 +35,7 @@ import org.apache.spark.sql.sources.InsertableRelation;
  */
 final class TableWrites {
   private final ContainerRef table;
+  private final Runnable afterWrite;
 
   /** A stream runs in a copy of the session, but its results belong in the user's. */
   private final SparkSession owner = SparkSession.active();
@@ -38,8 +43,9 @@ final class TableWrites {
   /** Spark asks for a stream's write at each batch, and need not describe the container again. */
   private final Map<String, StreamingWrite> streams = new ConcurrentHashMap<>();
 
-  TableWrites(ContainerRef table) {
+  TableWrites(ContainerRef table, Runnable afterWrite) {
     this.table = table;
+    this.afterWrite = afterWrite;
   }
 
   WriteBuilder newBuilder(LogicalWriteInfo request) {
@@ -68,15 +74,28 @@ final class TableWrites {
       return new ClusteredWrite() {
         @Override
         public List<FieldPath> clusteringFields() {
+          // Columns that INSERT gives by position have not got their names yet.
           return container.settings().get(WriteOptions.TRANSACTIONAL)
-              ? container.describe().keyPaths()
+              ? container.describe().keyPaths().stream()
+                  .filter(path -> request.schema().getFieldIndex(path.top()).isDefined())
+                  .toList()
               : List.of();
+        }
+
+        /** The shuffle keeps a stream's rows, so that a task's second attempt reads no write. */
+        @Override
+        public Distribution requiredDistribution() {
+          List<FieldPath> fields = clusteringFields();
+          return KeyClustering.clusteredBy(
+              fields.isEmpty() ? idOfSelfWritingStream(container) : fields);
         }
 
         @Override
         public InsertableRelation toInsertableRelation() {
-          return (rows, unused) ->
-              Saves.save(container, overwrites ? SaveMode.Overwrite : SaveMode.Append, rows);
+          return (rows, unused) -> {
+            Saves.save(container, overwrites ? SaveMode.Overwrite : SaveMode.Append, rows);
+            afterWrite.run();
+          };
         }
 
         @Override
@@ -91,6 +110,15 @@ final class TableWrites {
       };
     }
 
+    private List<FieldPath> idOfSelfWritingStream(ContainerRef container) {
+      return WriteInput.originsOfStream(request.queryId(), owner, container, Optional.empty())
+          .stream()
+          .filter(origin -> origin.sameContainer() && !origin.keys().isEmpty())
+          .map(
+              origin -> FieldPath.of(request.schema().fieldNames()[origin.keys().get(0).ordinal()]))
+          .toList();
+    }
+
     private StreamingWrite stream(ContainerRef container) {
       if (overwrites
           || container.settings().get(WriteOptions.CREATE_CONTAINER) == Creation.DROP_AND_CREATE) {
@@ -99,12 +127,14 @@ final class TableWrites {
             "A stream never empties its container, so it takes neither write.createContainer=dropAndCreate nor"
                 + " the output mode complete. Use ifNeeded, and the output mode update or append.");
       }
+      Optional<ContainerInfo> existing = container.find();
+      List<Origin> origins =
+          WriteInput.originsOfStream(request.queryId(), owner, container, existing);
       ContainerInfo info =
-          container
-              .find()
-              .orElseGet(
-                  () -> Saves.onNewContainer(owner, container, request.schema()).plan().info());
-      return new StreamWrite(owner, container, info, request.schema(), request.queryId());
+          existing.orElseGet(
+              () ->
+                  Saves.onNewContainer(owner, container, request.schema(), origins).plan().info());
+      return new StreamWrite(owner, container, info, request.schema(), origins, request.queryId());
     }
   }
 }

@@ -63,6 +63,7 @@ final class Applier {
                 ? new PatchDelivery(context, info, first)
                 : new Delivery(context, turn.rows(), claims.test(first)));
       }
+      deliveries.removeIf(delivery -> delivery.step() == Step.DONE);
       deliver(deliveries);
     }
   }
@@ -92,7 +93,9 @@ final class Applier {
   }
 
   private boolean isWorthSending(Mutation mutation) {
-    if (mutation.operation().isPartial() && mutation.fields().isEmpty()) {
+    if (mutation.operation().isPartial()
+        && mutation.fields().isEmpty()
+        && mutation.basis() == null) {
       context.ledger().skip();
       return false;
     }

@@ -11,6 +11,7 @@ import io.sparkcosmos.schema.JsonNumbers;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Losses;
 import io.sparkcosmos.schema.RowDecoder;
+import io.sparkcosmos.schema.SparkValues;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
 import io.sparkcosmos.schema.Value;
@@ -19,19 +20,13 @@ import io.sparkcosmos.schema.ValueEncoder;
 import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.Mutation;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
-import org.apache.spark.sql.catalyst.util.ArrayData;
-import org.apache.spark.sql.catalyst.util.MapData;
-import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +41,7 @@ final class Assignments {
   private final RowDecoder decoder;
   private final List<Field> columns;
   private final int documentColumn;
+  private final int extraColumn;
   private final ValueBuilder out;
 
   /** Then a null for a value that does not fit was assigned: reading it would have failed. */
@@ -60,14 +56,11 @@ final class Assignments {
     out = format.newBuilder();
     decoder = new RowDecoder(table, table, plan.info().identity(), plan.rules(true).encoding());
     columns = fieldsOf(table, null);
-    documentColumn =
-        IntStream.range(0, table.size())
-            .filter(i -> Tag.DOCUMENT.isOn(table.fields()[i]))
-            .findFirst()
-            .orElse(FrameLayout.NONE);
+    documentColumn = FrameLayout.first(table, Tag.DOCUMENT::isOn);
+    extraColumn = FrameLayout.first(table, SpecialColumn.EXTRA::is);
     strict =
         plan.settings().get(ReadOptions.CONVERSION_MODE) == ReadOptions.ConversionMode.STRICT
-            && Arrays.stream(table.fields()).noneMatch(SpecialColumn.RESCUED::is);
+            && !SpecialColumn.RESCUED.isIn(table);
   }
 
   private List<Field> fieldsOf(StructType struct, @Nullable FieldPath parent) {
@@ -91,6 +84,13 @@ final class Assignments {
   /** The mutation that makes the stored document read as {@code row}. */
   Mutation of(Value stored, InternalRow row) {
     InternalRow old = decoder.decode(stored, new Losses(false));
+    if (extraColumn != FrameLayout.NONE
+        && !row.isNullAt(extraColumn)
+        && !same(DataTypes.StringType, old, row, extraColumn)) {
+      throw new ConnectorException(
+          ErrorCode.UNSUPPORTED,
+          "Column _extra cannot be assigned. Declare a column for the field, and set that.");
+    }
     Map<FieldPath, Value> changed = new LinkedHashMap<>();
     compare(columns, old, row, stored, changed);
     boolean replaces =
@@ -154,32 +154,7 @@ final class Assignments {
     return edits.applyTo(document, format);
   }
 
-  /** Spark's own equality differs between its row classes, and has none for maps. */
-  private static boolean same(
-      DataType type, SpecializedGetters left, SpecializedGetters right, int at) {
-    if (left.isNullAt(at) || right.isNullAt(at)) {
-      return left.isNullAt(at) && right.isNullAt(at);
-    }
-    if (type instanceof StructType struct) {
-      InternalRow one = left.getStruct(at, struct.size());
-      InternalRow other = right.getStruct(at, struct.size());
-      return IntStream.range(0, struct.size())
-          .allMatch(i -> same(struct.fields()[i].dataType(), one, other, i));
-    }
-    if (type instanceof ArrayType array) {
-      return same(array.elementType(), left.getArray(at), right.getArray(at));
-    }
-    if (type instanceof MapType map) {
-      MapData one = left.getMap(at);
-      MapData other = right.getMap(at);
-      return same(map.keyType(), one.keyArray(), other.keyArray())
-          && same(map.valueType(), one.valueArray(), other.valueArray());
-    }
-    return Objects.deepEquals(left.get(at, type), right.get(at, type));
-  }
-
-  private static boolean same(DataType elements, ArrayData left, ArrayData right) {
-    return left.numElements() == right.numElements()
-        && IntStream.range(0, left.numElements()).allMatch(i -> same(elements, left, right, i));
+  private static boolean same(DataType type, InternalRow left, InternalRow right, int at) {
+    return SparkValues.same(type, SparkValues.at(left, at, type), SparkValues.at(right, at, type));
   }
 }

@@ -13,11 +13,12 @@ import org.jspecify.annotations.Nullable;
  * A row's mutation, and the values that choose its documents.
  *
  * @param key a value per key field; null where the field is missing
+ * @param idIsText whether the row gave its id as text, which a stored id of another type may have
  */
-record Change(Mutation mutation, List<@Nullable Value> key) {
+record Change(Mutation mutation, List<@Nullable Value> key, boolean idIsText) {
 
   static Change of(Mutation mutation, List<FieldPath> keyFields) {
-    return new Change(mutation, valuesAt(keyFields, mutation.document()));
+    return new Change(mutation, valuesAt(keyFields, mutation.document()), false);
   }
 
   static List<@Nullable Value> valuesAt(List<FieldPath> paths, Value document) {

@@ -10,8 +10,6 @@ import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Tag;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueBuilder;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -40,14 +38,9 @@ final class ChosenFields {
       keys.addAll(plan.keyFields());
     }
     keys.forEach(key -> keyParents.addAll(key.ancestors()));
-    roots = new ArrayList<>(named(plan.settings()));
-    if (roots.isEmpty() && layout.document == NONE) {
-      Arrays.stream(layout.stored)
-          .filter(ordinal -> ordinal != layout.idColumn)
-          .forEach(ordinal -> roots.add(FieldPath.of(Tag.storedName(layout.field(ordinal)))));
-      if (layout.geometry != NONE) {
-        roots.add(layout.geometryField);
-      }
+    roots = named(plan.settings());
+    if (layout.idColumn != NONE && layout.document == NONE && roots.isEmpty()) {
+      keys.add(FieldPath.of(Tag.storedName(layout.field(layout.idColumn))));
     }
   }
 
@@ -117,6 +110,8 @@ final class ChosenFields {
 
   private boolean isStructColumn(FieldPath path) {
     StructField field = layout.fieldAt(path);
-    return field != null && field.dataType() instanceof StructType;
+    return field == null
+        ? layout.geometry != NONE && layout.geometryField.ancestors().contains(path)
+        : field.dataType() instanceof StructType;
   }
 }

@@ -68,6 +68,9 @@ final class Delivery implements Errand {
     if (wanted.operation().isPartial()
         && (!context.writer().canApply(wanted) || Rewrites.mayReachIntoArray(wanted))) {
       step = Step.READ;
+      if (wanted.basis() != null) {
+        rewrite(wanted.basis());
+      }
     }
   }
 
@@ -225,7 +228,10 @@ final class Delivery implements Errand {
 
   private void missing() {
     boolean ownDoing = inDoubt || (context.repeated() && !context.ledger().skipsMissing());
-    if (wanted.operation() == Operation.DELETE && ownDoing) {
+    if (wanted.basis() != null) {
+      request = Mutation.of(Operation.UPSERT, wanted.document());
+      step = Step.SEND;
+    } else if (wanted.operation() == Operation.DELETE && ownDoing) {
       applied(Status.DELETED);
     } else {
       end(context.ledger()::missing);

@@ -8,6 +8,7 @@ import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.error.Warnings;
+import io.sparkcosmos.origin.Origin;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
@@ -78,7 +79,10 @@ final class FrameChecks {
     if (plan.looksUp()) {
       lookups(keys);
     }
-    if (layout.document == NONE && layout.key == NONE && operation().creates()) {
+    boolean writesBack =
+        plan.origins().stream().anyMatch(Origin::sameContainer)
+            && !absent.contains(plan.info().idPath());
+    if (layout.document == NONE && layout.key == NONE && !writesBack && operation().creates()) {
       newDocuments(absent);
     }
   }

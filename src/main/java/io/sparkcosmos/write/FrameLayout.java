@@ -6,6 +6,7 @@ import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
+import io.sparkcosmos.origin.Origin;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
@@ -48,6 +49,7 @@ final class FrameLayout {
   final int key;
   final int etag;
   final int rescued;
+  final int extra;
 
   /** A column per key field, or none if the fields' own columns hold the keys. */
   final int[] keyColumns;
@@ -56,6 +58,10 @@ final class FrameLayout {
   final int idColumn;
 
   final @Nullable FieldPath idField;
+
+  /** The other API's id field, where rows that were read there take their ids from it. */
+  final @Nullable String foreignId;
+
   final FieldPath geometryField;
 
   /** The columns that are fields of the document, unless a column holds it whole. */
@@ -74,6 +80,7 @@ final class FrameLayout {
     geometryField = FieldPath.parse(settings.get(WriteOptions.GEOMETRY_PROPERTY));
     key = text(first(SpecialColumn.KEY::is));
     rescued = text(first(SpecialColumn.RESCUED::is));
+    extra = first(SpecialColumn.EXTRA::is);
     etag = settings.get(WriteOptions.IF_UNCHANGED) ? text(first(SpecialColumn.ETAG::is)) : NONE;
     keyColumns =
         settings.find(WriteOptions.KEY_COLUMNS).orElse(List.of()).stream()
@@ -83,6 +90,21 @@ final class FrameLayout {
     idColumn = idSource.map(this::find).orElse(NONE);
     idField = idColumn == NONE ? idSource.map(FieldPath::parse).orElse(null) : null;
     stored = IntStream.range(0, schema.size()).filter(this::isStored).toArray();
+    foreignId = idSource.isPresent() || keyColumns.length > 0 ? null : foreignId();
+  }
+
+  /** Rows that went through files have lost their origin, but their id column still has its tag. */
+  private @Nullable String foreignId() {
+    String own = plan.info().format().idField();
+    Stream<String> read =
+        plan.origins().isEmpty() && first(field -> Tag.storedName(field).equals(own)) == NONE
+            ? Arrays.stream(schema.fields())
+                .filter(field -> Tag.readOf(field).isPresent() && field.name().matches("_?id"))
+                .map(StructField::name)
+            : plan.origins().stream()
+                .filter(Origin::mapsId)
+                .map(origin -> origin.source().info().format().idField());
+    return read.filter(name -> !name.equals(own)).findFirst().orElse(null);
   }
 
   StructField field(int ordinal) {
@@ -120,6 +142,9 @@ final class FrameLayout {
     plan.keyFields().forEach(path -> tops.add(path.top()));
     if (idField != null) {
       tops.add(idField.top());
+    }
+    if (foreignId != null) {
+      tops.add(foreignId);
     }
     return Arrays.stream(stored).filter(i -> tops.contains(Tag.storedName(field(i)))).toArray();
   }
@@ -159,7 +184,7 @@ final class FrameLayout {
     if (document != NONE || keyColumns.length > 0) {
       return List.of();
     }
-    boolean idGiven = idColumn != NONE || idField != null;
+    boolean idGiven = idColumn != NONE || idField != null || foreignId != null;
     return plan.keyFields().stream()
         .filter(path -> placeOf(path) == Place.ABSENT)
         .filter(path -> !(idGiven && path.equals(plan.info().idPath())))
@@ -217,8 +242,12 @@ final class FrameLayout {
   }
 
   private int first(Predicate<StructField> test) {
+    return first(schema, test);
+  }
+
+  static int first(StructType schema, Predicate<StructField> test) {
     return IntStream.range(0, schema.size())
-        .filter(i -> test.test(field(i)))
+        .filter(i -> test.test(schema.fields()[i]))
         .findFirst()
         .orElse(NONE);
   }

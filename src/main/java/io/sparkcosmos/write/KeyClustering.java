@@ -18,8 +18,11 @@ public interface KeyClustering extends RequiresDistributionAndOrdering {
 
   @Override
   default Distribution requiredDistribution() {
-    Expression[] columns =
-        clusteringFields().stream().map(KeyClustering::column).toArray(Expression[]::new);
+    return clusteredBy(clusteringFields());
+  }
+
+  static Distribution clusteredBy(List<FieldPath> fields) {
+    Expression[] columns = fields.stream().map(KeyClustering::column).toArray(Expression[]::new);
     return columns.length == 0 ? Distributions.unspecified() : Distributions.clustered(columns);
   }
 

@@ -6,6 +6,7 @@ import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.Edits;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.JsonText;
+import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.Condition;
@@ -14,7 +15,6 @@ import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.store.DocumentReader;
 import io.sparkcosmos.store.Mutation;
 import io.sparkcosmos.store.Query;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -70,7 +70,7 @@ final class KeyMatcher {
           ledger.reject(
               change.mutation(),
               ErrorCode.INVALID_KEY,
-              "A value of write.keyFields must be text, a number, a boolean, a time or an ObjectId.");
+              "A value of write.keyFields must be text, a number, a boolean, a time, binary data or an ObjectId.");
         }
       }
       left = applyToNothing(byKey, applyToMatches(byKey));
@@ -209,15 +209,9 @@ final class KeyMatcher {
     if (value == null) {
       return null;
     }
-    return switch (value.kind()) {
-      case STRING -> value.asString();
-      case BOOLEAN -> value.asBoolean();
-      case INTEGER -> value.asLong();
-      case DOUBLE -> value.asDouble();
-      case DECIMAL -> value.asDecimal();
-      case INSTANT -> Instant.ofEpochMilli(value.asLong());
-      case OBJECT_ID -> new Condition.ObjectId(value.asString());
-      case NULL, OBJECT, ARRAY, BINARY, OTHER -> null;
-    };
+    boolean comparable = !Set.of(Kind.NULL, Kind.OBJECT, Kind.ARRAY).contains(value.kind());
+    return comparable && (value.kind() != Kind.OTHER || value.asBytes() != null)
+        ? Conditions.operandOf(value)
+        : null;
   }
 }

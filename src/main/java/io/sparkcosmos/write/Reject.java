@@ -1,6 +1,7 @@
 package io.sparkcosmos.write;
 
 import io.sparkcosmos.config.ContainerName;
+import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.JsonText;
@@ -38,7 +39,7 @@ record Reject(
             .distinct()
             .toList();
     return new Reject(
-        mutation.operation().toString(),
+        (mutation.basis() == null ? mutation.operation() : Operation.UPSERT).toString(),
         id == null || id.kind() == Kind.NULL ? null : Values.shown(id),
         JsonText.keyOf(mutation.document(), keys),
         JsonText.of(mutation.document()),

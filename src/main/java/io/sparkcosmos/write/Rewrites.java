@@ -11,10 +11,12 @@ import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueBuilder;
 import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.Mutation;
+import io.sparkcosmos.store.Patch;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -41,7 +43,7 @@ final class Rewrites {
 
   /** Whether a server could take one of the names for a position, and change an array's element. */
   static boolean mayReachIntoArray(Mutation mutation) {
-    return mutation.fields().keySet().stream()
+    return mutation.paths().stream()
         .flatMap(path -> path.names().stream().skip(1))
         .anyMatch(ARRAY_POSITION.asMatchPredicate());
   }
@@ -60,16 +62,42 @@ final class Rewrites {
                         mutation.operation().appends()
                             ? appended(path, old, value, asSet)
                             : value));
+    mutation.removed().forEach(path -> edits.set(path, null));
     return edits.applyTo(content(stored), format);
+  }
+
+  /** The update that makes {@code after} of {@code before}, and leaves all else alone. */
+  Mutation difference(Value before, Value after) {
+    Map<FieldPath, Value> set = new LinkedHashMap<>();
+    Set<FieldPath> removed = new LinkedHashSet<>();
+    compare(FieldPath.of(), before, after, set, removed);
+    removed.removeIf(path -> format.isSystemField(path.top()));
+    return new Mutation(Operation.UPDATE, after, set, null, true, Patch.NONE, removed, before);
+  }
+
+  private static void compare(
+      FieldPath parent,
+      Value before,
+      Value after,
+      Map<FieldPath, Value> set,
+      Set<FieldPath> removed) {
+    Map<String, Value> left = Values.membersOf(before);
+    for (Value.Members member = after.members(); member.next(); ) {
+      Value old = left.remove(member.name());
+      if (old != null && old.kind() == Kind.OBJECT && member.kind() == Kind.OBJECT) {
+        compare(parent.child(member.name()), old, member, set, removed);
+      } else if (!Values.identical(old, member)) {
+        set.put(parent.child(member.name()), member.fixed());
+      }
+    }
+    left.keySet().forEach(name -> removed.add(parent.child(name)));
   }
 
   /** Whether the stored document is already as the mutation would leave it. */
   boolean isReflectedIn(Value stored, Mutation mutation) {
     return switch (mutation.operation()) {
       case CREATE, UPSERT, REPLACE -> Values.same(content(stored), content(mutation.document()));
-      case UPDATE ->
-          mutation.fields().entrySet().stream()
-              .allMatch(field -> Values.same(field.getKey().in(stored), field.getValue()));
+      case UPDATE -> mutation.isMadeIn(stored);
       case ADD_TO_SET ->
           mutation.fields().entrySet().stream()
               .allMatch(

@@ -7,11 +7,15 @@ import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
+import io.sparkcosmos.origin.Origin.History;
+import io.sparkcosmos.origin.RowOverlay;
 import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.Edits;
+import io.sparkcosmos.schema.Extras;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.JsonNumbers;
 import io.sparkcosmos.schema.Kind;
+import io.sparkcosmos.schema.Losses;
 import io.sparkcosmos.schema.ObjectIdTags;
 import io.sparkcosmos.schema.SchemaInference;
 import io.sparkcosmos.schema.SpecialColumn;
@@ -20,15 +24,20 @@ import io.sparkcosmos.schema.Tag;
 import io.sparkcosmos.schema.TextColumn;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueBuilder;
+import io.sparkcosmos.schema.ValueDecoder;
 import io.sparkcosmos.schema.ValueEncoder;
 import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.schema.Variants;
 import io.sparkcosmos.schema.WriteRules;
 import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -48,6 +57,10 @@ final class RowBodies {
   private final @Nullable GeometryColumn geometry;
   private final @Nullable ValueEncoder variantDocument;
 
+  private final StructType schema;
+  private final int[] columns;
+  private final Map<List<Object>, RowOverlay> overlays = new HashMap<>();
+
   /** An untagged column that may or may not be a packed read's document. */
   private final int doubtfulData;
 
@@ -61,12 +74,17 @@ final class RowBodies {
             .distinct()
             .toList();
     rules = plan.rules(plan.settings().find(WriteOptions.INCLUDE_NULLS).orElse(true));
-    StructType schema = ObjectIdTags.fromOption(layout.schema, plan.settings());
+    schema = ObjectIdTags.fromOption(layout.schema, plan.settings());
     boolean deletesOnly = plan.settings().get(WriteOptions.OPERATION) == Operation.DELETE;
-    int[] columns = layout.document != NONE || deletesOnly ? layout.identifying() : layout.stored;
-    whole = StructEncoder.ofDocument(schema, columns, rules);
-    partial = StructEncoder.ofDocument(schema, columns, plan.rules(true));
-    identifying = StructEncoder.ofDocument(schema, layout.identifying(), plan.rules(true));
+    columns = layout.document != NONE || deletesOnly ? layout.identifying() : layout.stored;
+    // Where the id comes from another column, one with the id's name is a field like any other.
+    String id =
+        layout.foreignId != null
+            ? layout.foreignId
+            : layout.idColumn == NONE ? format.idField() : "";
+    whole = StructEncoder.ofDocument(schema, columns, id, rules);
+    partial = StructEncoder.ofDocument(schema, columns, id, plan.rules(true));
+    identifying = StructEncoder.ofDocument(schema, layout.identifying(), id, plan.rules(true));
     geometry = layout.geometry == NONE ? null : new GeometryColumn(schema, layout.geometry, rules);
     StructField document = layout.document == NONE ? null : layout.field(layout.document);
     variantDocument =
@@ -76,14 +94,66 @@ final class RowBodies {
     doubtfulData = doubtfulData();
   }
 
-  Value of(InternalRow row, Operation operation) {
-    Value body = layout.document == NONE ? fromColumns(row, operation) : fromText(row, operation);
+  /**
+   * The document of a row.
+   *
+   * @param origin the position of the read that it came from, or NONE
+   * @param stored the document that it was read from, if that was found
+   * @param writeBack whether it goes to that very document
+   */
+  Value of(
+      InternalRow row, Operation operation, int origin, @Nullable Value stored, boolean writeBack) {
+    Value body;
+    if (layout.document != NONE) {
+      body = fromText(row, operation);
+    } else {
+      if (doubtfulData != NONE && operation != Operation.DELETE) {
+        refuseIfDocument(row);
+      }
+      body =
+          origin == NONE || needsRescued(origin, stored)
+              ? fromColumns(row, operation)
+              : overlayFor(origin, operation).document(row, stored, operation, writeBack);
+      body = rules.inclusion().compareTo(Inclusion.NON_NULL) > 0 ? withKeys(body, row) : body;
+    }
+    body = withForeignId(body);
     if (geometry == null || operation == Operation.DELETE) {
       return body;
     }
     Value shape = geometry.geoJson(row);
     boolean leftOut = shape.kind() == Kind.NULL && !rules.includeNulls();
     return new Edits().set(layout.geometryField, leftOut ? null : shape).applyTo(body, format);
+  }
+
+  /** Whether {@code _rescued} may say more than the stored document does. */
+  private boolean needsRescued(int origin, @Nullable Value stored) {
+    return layout.rescued != NONE
+        && (stored == null
+            || plan.origins().get(origin).carried() == NONE
+            || plan.origins().get(origin).links().get(layout.rescued).history()
+                != History.UNCHANGED);
+  }
+
+  private RowOverlay overlayFor(int origin, Operation operation) {
+    return overlays.computeIfAbsent(
+        List.of(origin, operation),
+        key ->
+            new RowOverlay(
+                plan.origins().get(origin),
+                schema,
+                operation == Operation.DELETE ? layout.identifying() : columns,
+                operation == Operation.DELETE || operation.isPartial() ? plan.rules(true) : rules));
+  }
+
+  /** Between the APIs, id and _id are one field. */
+  private Value withForeignId(Value body) {
+    Value id = layout.foreignId == null ? null : body.member(layout.foreignId);
+    if (layout.foreignId == null || id == null) {
+      return body;
+    }
+
+    return RowIdentities.withId(
+        new Edits().set(FieldPath.of(layout.foreignId), null).applyTo(body, format), id, format);
   }
 
   /** The row's {@code _etag}, or without that column its document's. Empty if there is none. */
@@ -116,13 +186,19 @@ final class RowBodies {
   }
 
   private Value fromColumns(InternalRow row, Operation operation) {
-    if (doubtfulData != NONE && operation != Operation.DELETE) {
-      refuseIfDocument(row);
-    }
     StructEncoder encoder =
         operation == Operation.DELETE ? identifying : operation.isPartial() ? partial : whole;
     Value body = encoder.document(row, objectAt(row, layout.rescued), out);
-    return rules.inclusion().compareTo(Inclusion.NON_NULL) > 0 ? withKeys(body, row) : body;
+    boolean takesExtra =
+        EnumSet.of(
+                Operation.CREATE,
+                Operation.UPSERT,
+                Operation.REPLACE,
+                Operation.UPDATE,
+                Operation.MERGE)
+            .contains(operation);
+    Value extra = takesExtra ? objectAt(row, layout.extra) : null;
+    return extra == null ? body : Extras.addedTo(body, extra, format);
   }
 
   /** A key of 0 or empty text says where the document is, so it is never left out. */
@@ -161,11 +237,54 @@ final class RowBodies {
     }
     for (Value.Members column = columns.members(); column.next(); ) {
       Value own = body.member(column.name());
-      if (column.kind() != Kind.NULL && (own == null || mayBeReordered(own, column))) {
+      if (column.kind() != Kind.NULL
+          && (own == null || mayBeReordered(own, column) || replaces(column, own))) {
         edits.set(FieldPath.of(column.name()), columns.member(column.name()));
       }
     }
     return edits.applyTo(body, format);
+  }
+
+  /**
+   * Whether an id or key column has been changed since a packed read. An expression drops a
+   * column's tags, so the one that still has them is the one that is as it was read.
+   */
+  private boolean replaces(Value.Members column, Value inBody) {
+    if (column.name().equals(layout.foreignId)) {
+      return true;
+    }
+    StructField field = layout.fieldAt(FieldPath.of(column.name()));
+    boolean isId = column.name().equals(format.idField());
+    // A struct may hold much more than the key.
+    if (field == null
+        || (isId ? layout.idColumn != NONE : field.dataType() instanceof StructType)
+        || readsAs(inBody, field, column)) {
+      return false;
+    }
+    boolean textIsAsRead = Tag.DOCUMENT.isOn(layout.field(layout.document));
+    boolean columnIsAsRead = isId && Tag.readOf(field).isPresent();
+    if (textIsAsRead == columnIsAsRead && isId && (textIsAsRead || !plan.origins().isEmpty())) {
+      throw new ConnectorException(
+          ErrorCode.INVALID_ID,
+          "Column "
+              + field.name()
+              + " differs from the id in column "
+              + layout.field(layout.document).name()
+              + ", and either may be the changed one. Drop the id column, or name it in"
+              + " write.idColumn.");
+    }
+    return textIsAsRead;
+  }
+
+  private boolean readsAs(Value inBody, StructField field, Value column) {
+    if (Values.same(inBody, column) || Values.shown(inBody).equals(Values.shown(column))) {
+      return true;
+    }
+    Object decoded =
+        ValueDecoder.of(field, field.name(), rules.encoding()).decode(inBody, new Losses(false));
+    InternalRow asRead = new GenericInternalRow(new Object[] {decoded});
+    return Values.same(
+        ValueEncoder.of(field, field.name(), plan.rules(true)).encode(asRead, 0, out), column);
   }
 
   /**

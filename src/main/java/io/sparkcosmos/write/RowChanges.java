@@ -6,6 +6,8 @@ import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
+import io.sparkcosmos.origin.Origin;
+import io.sparkcosmos.origin.Origins;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
@@ -42,6 +44,11 @@ final class RowChanges {
   private final List<FieldPath> absentKeys;
   private final boolean looksUp;
   private final boolean ifUnchanged;
+  private final boolean lacksKeyColumn;
+  private final boolean idsAreText;
+  private final boolean sendsDifferences;
+  private final List<Origin> origins;
+  private final Rewrites rewrites;
   private final @Nullable PatchSteps patchSteps;
 
   RowChanges(WritePlan plan, int partition) {
@@ -57,6 +64,13 @@ final class RowChanges {
     absentKeys = layout.absentKeys();
     looksUp = plan.looksUp();
     ifUnchanged = plan.settings().get(WriteOptions.IF_UNCHANGED);
+    lacksKeyColumn = absentKeys.stream().anyMatch(path -> !path.equals(id));
+    idsAreText =
+        identities.givesIdAsText()
+            && (layout.document == NONE || layout.foreignId != null || layout.idColumn != NONE);
+    sendsDifferences = !looksUp && !ifUnchanged && !plan.settings().get(WriteOptions.TRANSACTIONAL);
+    origins = plan.origins();
+    rewrites = new Rewrites(plan.info().format());
     patchSteps = fixed.patches() ? new PatchSteps(plan, layout, fixed) : null;
   }
 
@@ -65,14 +79,39 @@ final class RowChanges {
     RowChanges unused = new RowChanges(plan, 0);
   }
 
-  Change of(InternalRow row) {
+  Change of(InternalRow row, Origins.Found found) {
     Operation operation = operationOf(row);
     if (!operation.creates() && !absentKeys.isEmpty()) {
       throw layout.lacks(absentKeys, operation);
     }
-    Value body = bodies.of(row, operation);
-    Value document = identities.complete(body, row, bodies.objectAt(row, layout.key));
-    if (!looksUp && Values.isNull(id.in(document))) {
+    Value read = found.stored().get();
+    Value stored = layout.document == NONE ? read : null;
+    Value rowKey = layout.foreignId == null ? bodies.objectAt(row, layout.key) : null;
+    boolean writeBack = stored != null && origins.get(found.origin()).sameContainer();
+    Value body = bodies.of(row, operation, found.origin(), stored, writeBack);
+    Value document =
+        identities.complete(
+            writeBack && stored != null ? identities.withStoredKeys(body, stored) : body,
+            row,
+            rowKey,
+            stored != null && (writeBack || !lacksKeyColumn));
+    if (writeBack
+        && stored != null
+        && !looksUp
+        && !identities.namesSameDocument(document, stored)) {
+      writeBack = false;
+      body = bodies.of(row, operation, found.origin(), stored, false);
+      document = identities.complete(body, row, rowKey, !lacksKeyColumn);
+    }
+    Value given = id.in(document);
+    boolean idIsText =
+        idsAreText
+            && rowKey == null
+            && !Values.isNull(given)
+            && (stored == null
+                || layout.foreignId != null
+                || !Values.identical(given, id.in(stored)));
+    if (!looksUp && Values.isNull(given)) {
       if (!operation.creates() || layout.keyColumns.length > 0) {
         throw noValueFor(id);
       }
@@ -84,13 +123,20 @@ final class RowChanges {
         throw noValueFor(keyFields.get(i));
       }
     }
+    if (writeBack && stored != null && operation == Operation.UPSERT && sendsDifferences) {
+      Mutation update = rewrites.difference(stored, document);
+      // Written all the same, an unchanged row of a stream would come round for ever.
+      boolean skipped = update.paths().isEmpty() && origins.get(found.origin()).stream();
+      return new Change(skipped ? Mutation.of(Operation.UPDATE, document) : update, key, false);
+    }
     Mutation mutation =
         Mutation.of(
             operation, document, operation.isPartial() ? chosen.of(body, operation) : Map.of());
     if (ifUnchanged) {
       mutation = guarded(mutation, bodies.etagOf(row));
     }
-    return new Change(patchSteps == null ? mutation : mutation.doing(patchSteps.of(body)), key);
+    return new Change(
+        patchSteps == null ? mutation : mutation.doing(patchSteps.of(body)), key, idIsText);
   }
 
   /** A row that could not be made a change, for the record of rejects. */

@@ -20,7 +20,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
@@ -60,14 +62,16 @@ final class RowIdentities {
 
   private ValueEncoder encoderOf(int ordinal, FieldPath target) {
     StructField column = layout.field(ordinal);
-    boolean objectId =
-        plan.settings().find(SerializationOptions.OBJECT_ID_FIELDS).orElse(List.of()).stream()
-            .map(FieldPath::parse)
-            .anyMatch(path -> path.equals(target) || path.equals(FieldPath.of(column.name())));
-    StructField tagged = objectId ? Tag.OBJECT_ID.on(column) : column;
+    StructField tagged = isNamedObjectId(column, target) ? Tag.OBJECT_ID.on(column) : column;
     return target.equals(id)
         ? ValueEncoder.ofId(tagged, plan.rules(true))
         : ValueEncoder.of(tagged, column.name(), plan.rules(true));
+  }
+
+  private boolean isNamedObjectId(StructField column, FieldPath target) {
+    return plan.settings().find(SerializationOptions.OBJECT_ID_FIELDS).orElse(List.of()).stream()
+        .map(FieldPath::parse)
+        .anyMatch(path -> path.equals(target) || path.equals(FieldPath.of(column.name())));
   }
 
   /** The row's values of the key fields: from the key columns, or else from its document. */
@@ -83,8 +87,47 @@ final class RowIdentities {
     return key;
   }
 
-  /** {@code rowKey} is the object in the row's {@code _key}, if it has one. */
-  Value complete(Value body, InternalRow row, @Nullable Value rowKey) {
+  /** Whether the rows give their ids in a column of text, and no option says of what type. */
+  boolean givesIdAsText() {
+    int position = keyFields.indexOf(id);
+    StructField column =
+        position >= 0 && !keyEncoders.isEmpty()
+            ? layout.field(layout.keyColumns[position])
+            : layout.idColumn != NONE
+                ? layout.field(layout.idColumn)
+                : layout.fieldAt(
+                    layout.foreignId != null
+                        ? FieldPath.of(layout.foreignId)
+                        : Objects.requireNonNullElse(layout.idField, id));
+    return format.hasNativeTypes()
+        && position >= 0
+        && column != null
+        && column.dataType() instanceof StringType
+        && !isNamedObjectId(column, id);
+  }
+
+  /** The row's document with the key fields that it has no column for, as they are stored. */
+  Value withStoredKeys(Value body, Value stored) {
+    Edits edits = new Edits();
+    for (FieldPath path : plan.info().keyPaths()) {
+      if (!path.equals(id) && layout.placeOf(path) == Place.ABSENT) {
+        edits.set(path, path.in(stored));
+      }
+    }
+    return edits.applyTo(body, format);
+  }
+
+  boolean namesSameDocument(Value document, Value stored) {
+    return identity.stream().allMatch(path -> Values.identical(path.in(document), path.in(stored)));
+  }
+
+  /**
+   * Puts in what the body lacks.
+   *
+   * @param rowKey the object in the row's {@code _key}, if it has one
+   * @param knowsMissing whether a key that the body lacks was missing when it was read
+   */
+  Value complete(Value body, InternalRow row, @Nullable Value rowKey, boolean knowsMissing) {
     Value document = withId(body, row);
     if (!keyEncoders.isEmpty()) {
       document = withKeyColumns(document, keyOf(row, document));
@@ -92,7 +135,9 @@ final class RowIdentities {
     document =
         rowKey != null
             ? honouring(rowKey, document)
-            : keyIsOptional ? withoutNullKeys(document) : withNullKeys(document);
+            : keyIsOptional
+                ? withoutNullKeys(document)
+                : knowsMissing ? document : withNullKeys(document);
     Value given = id.in(document);
     return given == null || format.hasNativeTypes() || given.kind() == Kind.STRING
         ? document
@@ -101,9 +146,33 @@ final class RowIdentities {
 
   private Value withId(Value body, InternalRow row) {
     if (idEncoder != null) {
-      return set(body, id, idEncoder.encode(row, layout.idColumn, out));
+      Value given = idEncoder.encode(row, layout.idColumn, out);
+      String column = layout.field(layout.idColumn).name();
+      boolean foreign = column.matches("_?id") && !column.equals(id.top());
+      return foreign ? withId(body, given, format) : set(body, id, given);
     }
     return layout.idField == null ? body : set(body, id, layout.idField.in(body));
+  }
+
+  /** Gives a document the other API's id. A field of its own by that name gets the suffix _2. */
+  static Value withId(Value body, Value id, DocumentFormat format) {
+    FieldPath path = FieldPath.of(format.idField());
+    Edits edits = new Edits().set(path, id);
+    Value own = path.in(body);
+    if (own != null && own.kind() != Kind.NULL && !Values.identical(own, id)) {
+      FieldPath aside = FieldPath.of(format.idField() + "_2");
+      if (!Values.isNull(aside.in(body))) {
+        throw new ConnectorException(
+            ErrorCode.INVALID_ID,
+            "Its own field "
+                + path
+                + " would be kept as "
+                + aside
+                + ", which it has too. Rename one.");
+      }
+      edits.set(aside, own);
+    }
+    return edits.applyTo(body, format);
   }
 
   /** Where a key field has a column of its own too, that one holds its new value. */

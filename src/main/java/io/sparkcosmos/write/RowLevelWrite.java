@@ -29,11 +29,17 @@ public final class RowLevelWrite
   private final Command command;
   private final StructType columns;
   private final WriteJob job;
+  private final Runnable afterCommit;
 
   /** MERGE inserts by create, so that it overwrites no document that it did not match. */
   public RowLevelWrite(
-      SparkSession session, ContainerRef table, StructType schema, Command command) {
+      SparkSession session,
+      ContainerRef table,
+      StructType schema,
+      Command command,
+      Runnable afterCommit) {
     this.command = command;
+    this.afterCommit = afterCommit;
     columns = command == Command.DELETE ? new StructType() : schema;
     Settings settings =
         WriteOptions.withoutRowOptions(table.settings())
@@ -46,7 +52,7 @@ public final class RowLevelWrite
     ContainerInfo info = container.describe();
     job =
         command == Command.MERGE
-            ? WriteJob.ofRows(session, container, info, schema)
+            ? WriteJob.ofRows(session, container, info, schema, List.of())
             : WriteJob.ofMutations(session, container, info);
   }
 
@@ -97,6 +103,7 @@ public final class RowLevelWrite
   @Override
   public void commit(WriterCommitMessage[] messages) {
     job.commit(messages);
+    afterCommit.run();
   }
 
   @Override

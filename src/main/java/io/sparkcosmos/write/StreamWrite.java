@@ -1,7 +1,9 @@
 package io.sparkcosmos.write;
 
 import io.sparkcosmos.connect.ContainerRef;
+import io.sparkcosmos.origin.Origin;
 import io.sparkcosmos.store.ContainerInfo;
+import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.write.DataWriter;
@@ -29,9 +31,10 @@ public final class StreamWrite implements StreamingWrite {
       ContainerRef container,
       ContainerInfo info,
       StructType schema,
+      List<Origin> origins,
       String queryId) {
     this.session = session;
-    plan = WriteJob.planOfRows(session, container, info, schema, queryId);
+    plan = WriteJob.planOfRows(session, container, info, schema, origins, queryId);
   }
 
   @Override

@@ -7,14 +7,18 @@ import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.connect.Accounts;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
+import io.sparkcosmos.origin.Origins;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.Values;
+import io.sparkcosmos.store.DocumentReader;
 import io.sparkcosmos.store.DocumentWriter;
 import io.sparkcosmos.store.Meter;
 import io.sparkcosmos.store.Mutation;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -63,6 +67,9 @@ public final class TaskWriter implements DataWriter<InternalRow> {
   private final boolean looksUp;
   private final List<FieldPath> keyFields;
   private final @Nullable RowChanges rows;
+  private final Origins origins;
+  private final int rowsAtOnce;
+  private final List<InternalRow> waiting = new ArrayList<>();
   private final Meter meter;
   private final Ledger ledger;
   private final Accounts.Lease lease;
@@ -81,6 +88,8 @@ public final class TaskWriter implements DataWriter<InternalRow> {
     keyFields = plan.keyFields();
     looksUp = plan.looksUp();
     rows = plan.schema().isEmpty() ? null : new RowChanges(plan, partition);
+    origins = new Origins(plan.origins(), plan.schema(), plan.info().format());
+    rowsAtOnce = origins.rowsAtOnce();
     meter = plan.container().newMeter();
     ledger = new Ledger(plan, task.taskAttemptId());
     lease = plan.container().lease();
@@ -115,20 +124,50 @@ public final class TaskWriter implements DataWriter<InternalRow> {
       return transactions::apply;
     }
     Applier applier = new Applier(plan, context);
-    return looksUp
-        ? new KeyMatcher(plan, lease.account().reader(plan.info(), meter), applier, ledger)::apply
-        : block -> applier.apply(block.stream().map(Change::mutation).toList());
+    DocumentReader reader = lease.account().reader(plan.info(), meter);
+    Consumer<List<Change>> apply =
+        looksUp
+            ? new KeyMatcher(plan, reader, applier, ledger)::apply
+            : block -> applier.apply(block.stream().map(Change::mutation).toList());
+    TextIds ids = new TextIds(plan, reader);
+    return block ->
+        apply.accept(
+            ids.matched(
+                block,
+                (change, why) -> ledger.reject(change.mutation(), why.code(), why.reason())));
   }
 
   @Override
   public void write(InternalRow row) {
-    unlessStopped(
-        () -> {
-          Change change = changeOf(row, Objects.requireNonNull(rows));
-          if (change != null) {
-            submit(change);
-          }
-        });
+    unlessStopped(() -> take(row, this::submit));
+  }
+
+  /** Rows wait only where their documents have to be fetched, which is done for many at once. */
+  private void take(InternalRow row, Consumer<Change> next) {
+    if (plan.origins().isEmpty()) {
+      pass(row, Origins.Found.ELSEWHERE, next);
+      return;
+    }
+    waiting.add(rowsAtOnce == 1 ? row : row.copy());
+    if (waiting.size() == rowsAtOnce) {
+      passWaiting(next);
+    }
+  }
+
+  private void passWaiting(Consumer<Change> next) {
+    List<InternalRow> block = List.copyOf(waiting);
+    waiting.clear();
+    List<Origins.Found> found = origins.find(block);
+    for (int i = 0; i < block.size(); i++) {
+      pass(block.get(i), found.get(i), next);
+    }
+  }
+
+  private void pass(InternalRow row, Origins.Found found, Consumer<Change> next) {
+    Change change = changeOf(row, found, Objects.requireNonNull(rows));
+    if (change != null) {
+      next.accept(change);
+    }
   }
 
   /** Applies what {@code edit} makes of a document that was read, unless that has changed since. */
@@ -146,10 +185,14 @@ public final class TaskWriter implements DataWriter<InternalRow> {
         });
   }
 
-  /** Only checks a row against the service's limits, and fails as {@link #write} would. */
-  public void check(InternalRow row) {
-    Change change = changeOf(row, Objects.requireNonNull(rows));
-    if (change != null && !Values.isNull(plan.info().idPath().in(change.mutation().document()))) {
+  /** Only checks rows against the service's limits, and fails as {@link #write} would. */
+  public void check(Iterator<InternalRow> input) {
+    input.forEachRemaining(row -> take(row, this::check));
+    passWaiting(this::check);
+  }
+
+  private void check(Change change) {
+    if (!Values.isNull(plan.info().idPath().in(change.mutation().document()))) {
       try {
         writer.check(change.mutation());
       } catch (ConnectorException e) {
@@ -158,9 +201,9 @@ public final class TaskWriter implements DataWriter<InternalRow> {
     }
   }
 
-  private @Nullable Change changeOf(InternalRow row, RowChanges changes) {
+  private @Nullable Change changeOf(InternalRow row, Origins.Found found, RowChanges changes) {
     try {
-      return changes.of(row);
+      return changes.of(row, found);
     } catch (ConnectorException e) {
       if (e.code() == ErrorCode.AMBIGUOUS_INPUT) {
         throw e;
@@ -195,7 +238,8 @@ public final class TaskWriter implements DataWriter<InternalRow> {
     Mutation mutation = change.mutation();
     return looksUp || !SENT_WHOLE.contains(mutation.operation())
         ? change
-        : new Change(mutation.on(writer.readyToSend(mutation.document())), change.key());
+        : new Change(
+            mutation.on(writer.readyToSend(mutation.document())), change.key(), change.idIsText());
   }
 
   private void unlessStopped(Runnable work) {
@@ -224,11 +268,12 @@ public final class TaskWriter implements DataWriter<InternalRow> {
   }
 
   private WriteCounts counts() {
-    return ledger.counts(meter.requestUnits());
+    return ledger.counts(meter.requestUnits() + origins.requestUnits());
   }
 
   @Override
   public WriterCommitMessage commit() {
+    unlessStopped(() -> passWaiting(this::submit));
     if (transactions != null) {
       unlessStopped(() -> transactions.finish(blocks::addBlock));
     }
@@ -252,6 +297,7 @@ public final class TaskWriter implements DataWriter<InternalRow> {
   @Override
   public void close() {
     try (lease;
+        origins;
         ledger) {
       blocks.close();
     }

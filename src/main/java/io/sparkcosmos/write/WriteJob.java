@@ -4,9 +4,11 @@ import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
+import io.sparkcosmos.origin.Origin;
 import io.sparkcosmos.store.ContainerInfo;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -50,16 +52,22 @@ public final class WriteJob implements BatchWrite {
 
   /** A write of rows, as the container's options say. Fails at once if that cannot work. */
   public static WriteJob ofRows(
-      SparkSession session, ContainerRef container, ContainerInfo info, StructType schema) {
+      SparkSession session,
+      ContainerRef container,
+      ContainerInfo info,
+      StructType schema,
+      List<Origin> origins) {
     return new WriteJob(
-        session, planOfRows(session, container, info, schema, UUID.randomUUID().toString()));
+        session,
+        planOfRows(session, container, info, schema, origins, UUID.randomUUID().toString()));
   }
 
   /** A write whose tasks take no rows, but change documents that they have read. */
   public static WriteJob ofMutations(
       SparkSession session, ContainerRef container, ContainerInfo info) {
     return new WriteJob(
-        session, plan(session, container, info, new StructType(), UUID.randomUUID().toString()));
+        session,
+        plan(session, container, info, new StructType(), List.of(), UUID.randomUUID().toString()));
   }
 
   static WritePlan planOfRows(
@@ -67,11 +75,12 @@ public final class WriteJob implements BatchWrite {
       ContainerRef container,
       ContainerInfo info,
       StructType schema,
+      List<Origin> origins,
       String id) {
     if (schema.isEmpty()) {
       throw new ConnectorException(ErrorCode.AMBIGUOUS_INPUT, "The input has no columns.");
     }
-    WritePlan plan = plan(session, container, info, schema, id);
+    WritePlan plan = plan(session, container, info, schema, origins, id);
     FrameChecks.run(plan);
     return plan;
   }
@@ -81,6 +90,7 @@ public final class WriteJob implements BatchWrite {
       ContainerRef container,
       ContainerInfo info,
       StructType schema,
+      List<Origin> origins,
       String id) {
     RejectFiles rejects =
         container
@@ -90,13 +100,14 @@ public final class WriteJob implements BatchWrite {
             .orElse(null);
     // A task's first attempt is not told that a speculative copy has overtaken it.
     boolean speculates = session.sparkContext().conf().getBoolean("spark.speculation", false);
-    return new WritePlan(container, info, schema, id, speculates, rejects);
+    return new WritePlan(container, info, schema, origins, id, speculates, rejects);
   }
 
   /** The same write of rows, for the container as it now is. */
   public WriteJob on(ContainerInfo info) {
     return new WriteJob(
-        session, planOfRows(session, plan.container(), info, plan.schema(), plan.id()));
+        session,
+        planOfRows(session, plan.container(), info, plan.schema(), plan.origins(), plan.id()));
   }
 
   public WritePlan plan() {

@@ -2,25 +2,33 @@ package io.sparkcosmos.write;
 
 import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.config.WriteOptions;
+import io.sparkcosmos.connect.Accounts;
 import io.sparkcosmos.connect.ContainerRef;
+import io.sparkcosmos.origin.Origin;
+import io.sparkcosmos.origin.Origins;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.WriteRules;
 import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.store.Query;
 import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
 /**
  * All that the tasks of one write need to know.
  *
  * @param schema the input's columns; none if the tasks make their own mutations
+ * @param origins the reads that its rows came from. Rows may have more columns for these
  * @param id the same for every attempt at this write, and for no other write
  * @param replayable whether even a task's first attempt may find its rows applied, as in a stream's
  *     batch or under speculation
@@ -29,10 +37,13 @@ public record WritePlan(
     ContainerRef container,
     ContainerInfo info,
     StructType schema,
+    List<Origin> origins,
     String id,
     boolean replayable,
     @Nullable RejectFiles rejects)
     implements Serializable {
+
+  private static final int MOST_MATCHED_AT_ONCE = 1_000;
 
   /** The writer for the running task. */
   public TaskWriter open(int partition) {
@@ -44,7 +55,7 @@ public record WritePlan(
   }
 
   WritePlan forEpoch(long epoch) {
-    return new WritePlan(container, info, schema, id + "-" + epoch, true, rejects);
+    return new WritePlan(container, info, schema, origins, id + "-" + epoch, true, rejects);
   }
 
   WriteRules rules(boolean includeNulls) {
@@ -72,9 +83,44 @@ public record WritePlan(
     return document -> Change.textOf(Change.valuesAt(keyFields, document));
   }
 
-  public Function<InternalRow, String> rowMatchTexts(int partition) {
+  /** For rows that have been written, in the running task. */
+  public Iterator<String> rowMatchTexts(int partition, Iterator<InternalRow> rows) {
     RowChanges changes = new RowChanges(this, partition);
-    return row -> Change.textOf(changes.of(row).key());
+    Origins found = new Origins(origins, schema, info.format());
+    Accounts.Lease lease = container.lease();
+    TaskContext.get()
+        .addTaskCompletionListener(
+            (TaskCompletionListener)
+                task -> {
+                  try (lease) {
+                    found.close();
+                  }
+                });
+    TextIds ids = new TextIds(this, lease.account().reader(info, container.newMeter()));
+    return Stream.generate(() -> nextBlock(rows))
+        .takeWhile(block -> !block.isEmpty())
+        .flatMap(
+            block -> {
+              Iterator<Origins.Found> each = found.find(block).iterator();
+              List<Change> all = block.stream().map(row -> changes.of(row, each.next())).toList();
+              return ids
+                  .matched(
+                      all,
+                      (change, why) -> {
+                        throw why;
+                      })
+                  .stream();
+            })
+        .map(change -> Change.textOf(change.key()))
+        .iterator();
+  }
+
+  private List<InternalRow> nextBlock(Iterator<InternalRow> rows) {
+    List<InternalRow> block = new ArrayList<>();
+    while (block.size() < Math.min(info.pageSize(), MOST_MATCHED_AT_ONCE) && rows.hasNext()) {
+      block.add(rows.next().copy());
+    }
+    return block;
   }
 
   /** A query for no more of each document than its id, its partition key and the key fields. */

@@ -55,6 +55,8 @@ class SessionCatalogTest {
   void filtersArePushedWithoutTheExtension(Target target) {
     TestContainer items = target.newContainer().insert(DOCUMENTS);
     Sql sql = withTable(Sql.plain(items), "(id string, n int)", "");
+    // The first use of a declared schema looks at how the documents spell its names.
+    sql.run("SELECT * FROM linked LIMIT 0");
     target.clearRequests();
 
     assertThat(sql.run("SELECT id FROM linked WHERE n = 2")).containsExactly("b");

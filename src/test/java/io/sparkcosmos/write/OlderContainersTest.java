@@ -107,6 +107,6 @@ class OlderContainersTest {
     assertThat(overwrite(container, container.read().load().where("id = 'a'")))
         .isEqualTo("updated=2 deleted=1");
 
-    assertHolds(container, "{id: 'a', v: 2}", "{id: 'a', _partitionKey: 'k', v: null}");
+    assertHolds(container, "{id: 'a', v: 2}", "{id: 'a', _partitionKey: 'k'}");
   }
 }

@@ -111,7 +111,7 @@ final class MongoWriter implements DocumentWriter {
   @Override
   public boolean canApply(Mutation mutation) {
     return !mutation.operation().patches()
-        && mutation.fields().keySet().stream().allMatch(info.abilities()::canAddress);
+        && mutation.paths().stream().allMatch(info.abilities()::canAddress);
   }
 
   /** MongoDB keeps no version, so the document is its own. */
@@ -280,8 +280,7 @@ final class MongoWriter implements DocumentWriter {
               Value now = stored.get(keyOf(mutation.document()));
               return now != null
                   && (mutation.operation() == Operation.UPDATE
-                      ? mutation.fields().entrySet().stream()
-                          .allMatch(field -> Values.same(field.getKey().in(now), field.getValue()))
+                      ? mutation.isMadeIn(now)
                       : Values.same(now, mutation.document()));
             })
         .count();

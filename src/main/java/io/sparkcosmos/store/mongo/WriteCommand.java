@@ -10,6 +10,7 @@ import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.store.Mutation;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.bson.RawBsonDocument;
 
 /** An unordered insert, update or delete command, written straight as BSON. */
@@ -130,8 +131,7 @@ final class WriteCommand {
   private void change(Mutation mutation) {
     Map<FieldPath, Value> fields = mutation.fields();
     if (mutation.operation() == Operation.UPDATE) {
-      operator(
-          "$set", () -> fields.forEach((path, value) -> member(MongoFilters.dotted(path), value)));
+      object("u", () -> update(mutation));
     } else if (mutation.operation().appends()) {
       operator(
           mutation.operation() == Operation.PUSH ? "$push" : "$addToSet",
@@ -146,6 +146,28 @@ final class WriteCommand {
     } else {
       member("u", mutation.document());
     }
+  }
+
+  private void update(Mutation mutation) {
+    if (!mutation.fields().isEmpty()) {
+      object(
+          "$set",
+          () ->
+              mutation.fields().forEach((path, value) -> member(MongoFilters.dotted(path), value)));
+    }
+    if (!mutation.removed().isEmpty()) {
+      object("$unset", () -> mutation.removed().forEach(this::unset));
+    }
+    if (mutation.paths().isEmpty()) {
+      // An update needs an operator, and this one changes no document that exists.
+      Value id = Objects.requireNonNull(mutation.document().member(BsonFormat.ID));
+      object("$setOnInsert", () -> member(BsonFormat.ID, id));
+    }
+  }
+
+  private void unset(FieldPath path) {
+    out.name(MongoFilters.dotted(path));
+    out.text("");
   }
 
   private static boolean hasDollarName(Value document) {

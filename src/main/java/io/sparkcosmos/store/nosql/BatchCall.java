@@ -9,8 +9,8 @@ import com.azure.cosmos.models.CosmosBatchResponse;
 import com.azure.cosmos.models.CosmosItemOperation;
 import com.azure.cosmos.models.CosmosItemOperationType;
 import com.azure.cosmos.models.PartitionKey;
-import com.fasterxml.jackson.databind.JsonNode;
 import io.sparkcosmos.error.ConnectorException;
+import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.store.Meter;
 import io.sparkcosmos.store.Mutation;
 import io.sparkcosmos.store.Outcome;
@@ -39,14 +39,14 @@ final class BatchCall {
   }
 
   private CosmosItemOperation add(Mutation mutation) {
-    JsonNode document = JsonFormat.toSend(mutation.document());
-    String id = document.path("id").asText();
+    Value document = mutation.document();
+    String id = JsonValue.treeOf(document).path("id").asText();
     String etag = mutation.version() == null ? null : mutation.version().asString();
     CosmosBatchItemRequestOptions guard = new CosmosBatchItemRequestOptions().setIfMatchETag(etag);
     return switch (mutation.operation()) {
-      case CREATE -> batch.createItemOperation(document);
-      case UPSERT -> batch.upsertItemOperation(document);
-      case REPLACE -> batch.replaceItemOperation(id, document, guard);
+      case CREATE -> batch.createItemOperation(NoSqlWriter.bodyOf(document));
+      case UPSERT -> batch.upsertItemOperation(NoSqlWriter.bodyOf(document));
+      case REPLACE -> batch.replaceItemOperation(id, NoSqlWriter.bodyOf(document), guard);
       case DELETE -> batch.deleteItemOperation(id, guard);
       case UPDATE, PATCH ->
           batch.patchItemOperation(

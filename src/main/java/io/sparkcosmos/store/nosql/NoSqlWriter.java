@@ -9,6 +9,7 @@ import com.azure.cosmos.models.CosmosBulkPatchItemRequestOptions;
 import com.azure.cosmos.models.CosmosItemOperation;
 import com.azure.cosmos.models.PartitionKey;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
@@ -118,7 +119,8 @@ final class NoSqlWriter implements DocumentWriter {
       return mutation.patch().steps().size() <= MAX_PATCH_OPERATIONS;
     }
     return mutation.operation() == Operation.UPDATE
-        && mutation.fields().size() <= MAX_PATCH_OPERATIONS;
+        && !mutation.paths().isEmpty()
+        && mutation.paths().size() <= MAX_PATCH_OPERATIONS;
   }
 
   @Override
@@ -231,9 +233,10 @@ final class NoSqlWriter implements DocumentWriter {
     return keys.keyOf(info.keyPaths(), document);
   }
 
-  private static Object bodyOf(Value document) {
+  /** Given a tree, the SDK would turn half a surrogate pair into a question mark. */
+  static Object bodyOf(Value document) {
     return document instanceof PrintedDocument printed
         ? printed.raw()
-        : JsonFormat.toSend(document);
+        : new RawValue(ItemLimits.checkedText(JsonFormat.toSend(document)));
   }
 }

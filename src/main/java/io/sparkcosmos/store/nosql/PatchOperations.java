@@ -1,9 +1,12 @@
 package io.sparkcosmos.store.nosql;
 
 import com.azure.cosmos.models.CosmosPatchOperations;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.util.RawValue;
 import io.sparkcosmos.config.PatchOptions.Action;
 import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.schema.Kind;
+import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.store.Mutation;
 import io.sparkcosmos.store.Patch.Step;
 import java.util.List;
@@ -11,14 +14,21 @@ import java.util.stream.Collectors;
 
 /** An update or a patch, as the SDK takes it. */
 final class PatchOperations {
+  private static final Value NO_VALUE = JsonFormat.INSTANCE.parse("null");
+
   private PatchOperations() {}
 
   static CosmosPatchOperations of(Mutation mutation) {
     List<Step> steps =
         mutation.operation() == Operation.PATCH
             ? mutation.patch().steps()
-            : mutation.fields().entrySet().stream()
-                .map(field -> new Step(Action.SET, field.getKey(), field.getValue()))
+            : mutation.paths().stream()
+                .map(
+                    path ->
+                        new Step(
+                            mutation.removed().contains(path) ? Action.REMOVE : Action.SET,
+                            path,
+                            mutation.fields().getOrDefault(path, NO_VALUE)))
                 .toList();
     CosmosPatchOperations patch = CosmosPatchOperations.create();
     for (Step step : steps) {
@@ -35,14 +45,20 @@ final class PatchOperations {
             .collect(Collectors.joining());
     return switch (step.action()) {
       case NONE -> patch;
-      case ADD -> patch.add(pointer, value.tree());
-      case SET -> patch.set(pointer, value.tree());
-      case REPLACE -> patch.replace(pointer, value.tree());
+      case ADD -> patch.add(pointer, operandOf(value));
+      case SET -> patch.set(pointer, operandOf(value));
+      case REPLACE -> patch.replace(pointer, operandOf(value));
       case REMOVE -> patch.remove(pointer);
       case INCREMENT ->
           value.kind() == Kind.INTEGER
               ? patch.increment(pointer, value.asLong())
               : patch.increment(pointer, value.asDouble());
     };
+  }
+
+  /** Given a tree, the SDK would turn half a surrogate pair into a question mark. */
+  private static Object operandOf(JsonValue value) {
+    return JsonNodeFactory.instance.rawValueNode(
+        new RawValue(ItemLimits.checkedText(value.tree())));
   }
 }

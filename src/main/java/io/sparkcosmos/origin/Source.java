@@ -1,0 +1,54 @@
+package io.sparkcosmos.origin;
+
+import io.sparkcosmos.config.ReadOptions;
+import io.sparkcosmos.config.Settings;
+import io.sparkcosmos.connect.ContainerRef;
+import io.sparkcosmos.schema.Encoding;
+import io.sparkcosmos.schema.SpecialColumn;
+import io.sparkcosmos.schema.Tag;
+import io.sparkcosmos.store.ContainerInfo;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * A read that rows came from.
+ *
+ * @param schema the columns that it gave
+ * @param inferred whether they were meant to show whole documents
+ */
+public record Source(
+    ContainerRef container, ContainerInfo info, StructType schema, boolean inferred)
+    implements Serializable {
+
+  public Settings settings() {
+    return container.settings();
+  }
+
+  public Encoding encoding() {
+    return Encoding.of(info.format(), settings());
+  }
+
+  /** Whether its rows are a query's results, which need not be documents as they are stored. */
+  public boolean isQuery() {
+    return settings().has(ReadOptions.CUSTOM_QUERY);
+  }
+
+  /** The columns that are fields of the documents. */
+  public List<StructField> fields() {
+    return Arrays.stream(schema.fields()).filter(f -> !SpecialColumn.isComputed(f)).toList();
+  }
+
+  /** The column for a top-level field. */
+  public Optional<StructField> columnOf(String storedName) {
+    return fields().stream().filter(field -> Tag.storedName(field).equals(storedName)).findFirst();
+  }
+
+  public Source with(Map<String, String> options) {
+    return new Source(container.with(options), info, schema, inferred);
+  }
+}
