@@ -10,11 +10,20 @@ import tempfile
 from pathlib import Path
 
 from pyspark.sql import SparkSession
+from pyspark.sql.functions import col, concat, lit
 
 ID_FIELDS = {"NOSQL": "id", "MONGO": "_id"}
 SERVICE_FIELDS = {"_rid", "_self", "_etag", "_ts", "_attachments"}
 EXTENDED_NUMBERS = {"$numberInt": int, "$numberLong": int, "$numberDouble": float}
 DATABASE = "packaged"
+CHANGED_COLUMNS = {
+    "small": "name",
+    "volcanoes": "Country",
+    "products": "name",
+    "earthquakes": "type",
+    "css": "syntax",
+    "queries": "name",
+}
 
 SMALL = [
     {"id": "1", "name": 'Zoë "漢" 😀', "n": 1, "tags": ["a", "b"], "at": {"x": 1.5, "y": None}},
@@ -32,6 +41,10 @@ def public_sets(folder):
         "products": load("cosmicworks-product.json"),
         "earthquakes": load("earthquakes.json")["features"],
         "css": [{**value, "id": key} for key, value in load("mdn-css-properties.json").items()],
+        "queries": [
+            {**value, "id": str(n)}
+            for n, value in enumerate(load("nosql-query-samples.json")["samples"])
+        ],
     }
 
 
@@ -53,10 +66,10 @@ def plain_numbers(value):
     return EXTENDED_NUMBERS[key](value[key]) if key in EXTENDED_NUMBERS else value
 
 
-def without_nulls(value):
-    if isinstance(value, dict):
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
-    return [without_nulls(item) for item in value] if isinstance(value, list) else value
+def texts_by_key(spark, api, container):
+    """Each document's exact text, which shows its types, its nulls and its order of fields."""
+    rows = read(spark, api, container, **{"read.packMode": "packed"})
+    return dict(rows.select("_key", "data").collect())
 
 
 def stored(spark, api, container):
@@ -74,17 +87,27 @@ def assert_same(actual, expected, id_field):
 
 
 def round_trip(spark, api, name, source):
-    """Stores the documents as text, then copies them through an inferred schema."""
+    """Stores the documents as text, then copies them, and changes one column in place."""
     id_field = ID_FIELDS[api]
     documents = [{id_field if k == "id" else k: v for k, v in each.items()} for each in source]
     texts = spark.createDataFrame([(json.dumps(each),) for each in documents], "text string")
     write(texts, api, name, **{"write.documentColumn": "text"})
     assert_same(stored(spark, api, name), documents, id_field)
 
-    # A column cannot tell a missing field from a null one.
-    write(read(spark, api, name).select("*", "_rescued"), api, f"{name}_copy")
-    copies = stored(spark, api, f"{name}_copy")
-    assert_same(without_nulls(copies), without_nulls(documents), id_field)
+    before = texts_by_key(spark, api, name)
+    write(read(spark, api, name), api, f"{name}_copy")
+    assert texts_by_key(spark, api, f"{name}_copy") == before, f"the copy of {name} differs"
+
+    column = CHANGED_COLUMNS[name]
+    changed = read(spark, api, name).withColumn(column, concat(col(column), lit("!")))
+    changed.write.format("cosmos").options(**options(api, name)).mode("append").save()
+    after = texts_by_key(spark, api, name)
+    assert after.keys() == before.keys() and after != before
+    for key, text in before.items():
+        expected = json.loads(text)
+        if column in expected:
+            expected[column] += "!"
+        assert json.dumps(json.loads(after[key])) == json.dumps(expected), f"{after[key]} differs"
     print(f"{api}: {len(documents)} documents of {name} came back whole", flush=True)
 
 

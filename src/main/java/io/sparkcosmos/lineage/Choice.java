@@ -4,6 +4,7 @@ import io.sparkcosmos.config.Option;
 import io.sparkcosmos.config.SerializationOptions;
 import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.config.WriteOptions;
+import io.sparkcosmos.config.WriteOptions.Creation;
 import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.lineage.Route.Trace;
 import io.sparkcosmos.lookup.Seqs;
@@ -15,10 +16,12 @@ import io.sparkcosmos.schema.CarriedDocument;
 import io.sparkcosmos.schema.Encoding;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
+import io.sparkcosmos.store.ContainerInfo;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -107,7 +110,11 @@ final class Choice {
     if (trace.same() != null && (trace.proved() || isRead(route, trace.same()))) {
       return new Link(trace.same(), trace.proved() ? History.UNCHANGED : History.DERIVED);
     }
-    if (!isRead(route, column.name())) {
+    // Another input's _extra adds to the document, and says nothing of the fields that it has.
+    boolean joinedExtra =
+        column.name().equals(SpecialColumn.EXTRA.column())
+            && !route.traces().containsKey(column.exprId());
+    if (joinedExtra || !isRead(route, column.name())) {
       return new Link(null, trace.isNull() && route.mixed() ? History.FILLED : History.ASSIGNED);
     }
     return new Link(
@@ -139,8 +146,18 @@ final class Choice {
     }
     // Documents that are not carried cost a read each.
     return route.keys() == null
-        || target.isReadBy(source)
-        || shared(route) > (typedIds ? 0 : route.keys().size());
+        || ((target.isReadBy(source) || shared(route) > (typedIds ? 0 : route.keys().size()))
+            && stillHasDocuments(source));
+  }
+
+  /** A cached frame may outlive its container, or be what fills it anew. */
+  private boolean stillHasDocuments(Source source) {
+    boolean drops = settings.get(WriteOptions.CREATE_CONTAINER) == Creation.DROP_AND_CREATE;
+    return !(drops && target.isReadBy(source))
+        && (target.isReadBy(source) && !target.instance().isEmpty()
+                ? Optional.of(target.instance())
+                : source.container().find().map(ContainerInfo::instance))
+            .equals(Optional.of(source.info().instance()));
   }
 
   CarriedDocument carriedFor(Route route) {

@@ -85,24 +85,22 @@ public record WriteInput(
 
   /** The origin of a running stream's rows, which only their own columns can lead to. */
   public static List<Origin> originsOfStream(
-      String queryId,
-      SparkSession session,
-      ContainerRef container,
-      Optional<ContainerInfo> existing) {
-    Destination target = Destination.of(container, existing);
+      String queryId, SparkSession session, ContainerRef container) {
     LogicalPlan plan = Leaves.stream(queryId, session).orElse(null);
     if (plan == null) {
       return List.of();
     }
+    Destination target = Destination.of(container, container.find());
     Choice choice = new Choice(target, plan);
     List<Route> routes =
         new Tracer(session, target).routesTo(plan).stream().map(r -> r.anchoredAt(plan)).toList();
     List<Attribute> columns = Seqs.toJava(plan.output());
     List<Origin> origins = new ArrayList<>();
     for (Route route : choice.among(routes)) {
+      Map<String, Attribute> columnsOfKey =
+          choice.needsDocuments(route) ? Objects.requireNonNull(route.keys()) : Map.of();
       List<Origin.Key> keys =
-          Objects.requireNonNull(route.keys()).entrySet().stream()
-              .filter(key -> choice.needsDocuments(route))
+          columnsOfKey.entrySet().stream()
               .map(key -> keyAt(columns.indexOf(key.getValue()), route, key))
               .toList();
       origins.add(originOf(route, choice, target, Origin.NONE, keys, true));

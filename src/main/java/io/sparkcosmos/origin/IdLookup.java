@@ -6,6 +6,7 @@ import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.JsonText;
 import io.sparkcosmos.schema.Kind;
+import io.sparkcosmos.schema.TextColumn;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.BrokenReads;
@@ -71,6 +72,9 @@ public final class IdLookup {
   private List<Value> lookalikesOf(Value id) {
     DocumentFormat format = info.format();
     if (!format.hasNativeTypes() || isAlone(id)) {
+      return List.of();
+    }
+    if (id.kind() == Kind.STRING && TextColumn.shownAs(id.asString(), format).isEmpty()) {
       return List.of();
     }
     Value text = format.newBuilder().build(out -> out.text(Values.shown(id)));

@@ -8,7 +8,6 @@ import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.origin.Origin.History;
 import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.Extras;
-import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
 import io.sparkcosmos.schema.TextColumn;
@@ -16,7 +15,6 @@ import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueBuilder;
 import io.sparkcosmos.schema.WriteRules;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
@@ -33,6 +31,7 @@ public final class RowOverlay {
   private final DocumentFormat readFormat;
   private final ValueBuilder out;
   private final int extraColumn;
+  private final int[] joinedExtraColumns;
   private final boolean rescues;
   private final boolean hasAllColumns;
 
@@ -54,11 +53,13 @@ public final class RowOverlay {
     readFormat = source.info().format();
     extras = new Extras(source.schema(), readFormat);
     out = rules.format().newBuilder();
+    int[] all = SpecialColumn.EXTRA.ordinalsIn(schema);
     extraColumn =
-        IntStream.range(0, schema.size())
-            .filter(i -> SpecialColumn.EXTRA.is(schema.fields()[i]))
+        Arrays.stream(all)
+            .filter(i -> origin.links().get(i).column() != null)
             .findFirst()
             .orElse(Origin.NONE);
+    joinedExtraColumns = Arrays.stream(all).filter(i -> i != extraColumn).toArray();
     hasAllColumns =
         Origin.hasAllColumns(source, origin.links())
             && (origin.carried() != Origin.NONE || !source.isQuery());
@@ -111,21 +112,24 @@ public final class RowOverlay {
                 : carried && rules.includeNulls());
     Policy policy =
         new Policy(keepsExtra, spellsNulls, replaces && !rescues, writeBack && !replaces, trusts);
-    out.start();
-    columns.writeFields(
-        row, base, keepsExtra && (whole || replaces || (sets && !writeBack)), policy, out);
-    return out.finish();
+    boolean takesExtra = whole || replaces || (sets && !writeBack);
+    Value document =
+        out.build(
+            fields -> columns.writeFields(row, base, keepsExtra && takesExtra, policy, fields));
+    for (int ordinal : joinedExtraColumns) {
+      if ((takesExtra || sets) && !row.isNullAt(ordinal)) {
+        Value joined = Extras.parse(row.getUTF8String(ordinal).toString(), rules.format());
+        document = Extras.addedTo(document, joined, rules.format());
+      }
+    }
+    return document;
   }
 
   private Value withExtra(Value stored, @Nullable String extra) {
     if (extra == null || extra.equals(extras.textOf(stored))) {
       return stored;
     }
-    Value fields = readFormat.parse(extra);
-    if (fields.kind() != Kind.OBJECT) {
-      throw new ConnectorException(
-          ErrorCode.INVALID_JSON, "The JSON in column _extra is not an object.");
-    }
+    Value fields = Extras.parse(extra, readFormat);
     // A query may show only some of a document's extra fields.
     return origin.source().isQuery() && origin.sameContainer()
         ? Extras.addedTo(stored, fields, readFormat)
@@ -134,7 +138,9 @@ public final class RowOverlay {
 
   /** A stream must go on when a document has been deleted since its change. */
   private void refuseGuesses(InternalRow row, Operation operation) {
-    if (origin.stream() || rescues || operation == Operation.DELETE) {
+    boolean stores =
+        operation.creates() || (operation != Operation.DELETE && !origin.sameContainer());
+    if (origin.stream() || rescues || !stores) {
       return;
     }
     for (int i = 0; i < schema.size(); i++) {

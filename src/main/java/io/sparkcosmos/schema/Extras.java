@@ -1,5 +1,7 @@
 package io.sparkcosmos.schema;
 
+import io.sparkcosmos.error.ConnectorException;
+import io.sparkcosmos.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -108,6 +110,16 @@ public final class Extras {
     return document.isIn(stored)
         ? JsonText.of(format.newBuilder().build(out -> document.copy(stored, true, out)))
         : null;
+  }
+
+  /** The fields in a value of {@code _extra}. */
+  public static Value parse(String text, DocumentFormat format) {
+    Value fields = format.parse(text);
+    if (fields.kind() != Kind.OBJECT) {
+      throw new ConnectorException(
+          ErrorCode.INVALID_JSON, "The JSON in column _extra is not an object.");
+    }
+    return fields;
   }
 
   /** The document with these extra fields in place of its own. */

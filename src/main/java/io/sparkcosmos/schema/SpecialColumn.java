@@ -2,6 +2,7 @@ package io.sparkcosmos.schema;
 
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
@@ -55,6 +56,11 @@ public enum SpecialColumn {
   public StructType removedFrom(StructType schema) {
     return DataTypes.createStructType(
         Arrays.stream(schema.fields()).filter(field -> !is(field)).toList());
+  }
+
+  /** A join can give a frame the column more than once. */
+  public int[] ordinalsIn(StructType schema) {
+    return IntStream.range(0, schema.size()).filter(i -> is(schema.fields()[i])).toArray();
   }
 
   public boolean isIn(StructType schema) {

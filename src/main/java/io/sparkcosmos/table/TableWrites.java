@@ -14,7 +14,6 @@ import io.sparkcosmos.write.StreamWrite;
 import io.sparkcosmos.write.WriteMetrics;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
@@ -42,6 +41,8 @@ final class TableWrites {
 
   /** Spark asks for a stream's write at each batch, and need not describe the container again. */
   private final Map<String, StreamingWrite> streams = new ConcurrentHashMap<>();
+
+  private final Map<String, List<Origin>> streamOrigins = new ConcurrentHashMap<>();
 
   TableWrites(ContainerRef table, Runnable afterWrite) {
     this.table = table;
@@ -111,12 +112,16 @@ final class TableWrites {
     }
 
     private List<FieldPath> idOfSelfWritingStream(ContainerRef container) {
-      return WriteInput.originsOfStream(request.queryId(), owner, container, Optional.empty())
-          .stream()
+      return originsOf(container).stream()
           .filter(origin -> origin.sameContainer() && !origin.keys().isEmpty())
           .map(
               origin -> FieldPath.of(request.schema().fieldNames()[origin.keys().get(0).ordinal()]))
           .toList();
+    }
+
+    private List<Origin> originsOf(ContainerRef container) {
+      return streamOrigins.computeIfAbsent(
+          request.queryId(), id -> WriteInput.originsOfStream(id, owner, container));
     }
 
     private StreamingWrite stream(ContainerRef container) {
@@ -127,13 +132,15 @@ final class TableWrites {
             "A stream never empties its container, so it takes neither write.createContainer=dropAndCreate nor"
                 + " the output mode complete. Use ifNeeded, and the output mode update or append.");
       }
-      Optional<ContainerInfo> existing = container.find();
-      List<Origin> origins =
-          WriteInput.originsOfStream(request.queryId(), owner, container, existing);
+      List<Origin> origins = originsOf(container);
       ContainerInfo info =
-          existing.orElseGet(
-              () ->
-                  Saves.onNewContainer(owner, container, request.schema(), origins).plan().info());
+          container
+              .find()
+              .orElseGet(
+                  () ->
+                      Saves.onNewContainer(owner, container, request.schema(), origins)
+                          .plan()
+                          .info());
       return new StreamWrite(owner, container, info, request.schema(), origins, request.queryId());
     }
   }

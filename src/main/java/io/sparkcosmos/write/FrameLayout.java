@@ -49,7 +49,7 @@ final class FrameLayout {
   final int key;
   final int etag;
   final int rescued;
-  final int extra;
+  final int[] extras;
 
   /** A column per key field, or none if the fields' own columns hold the keys. */
   final int[] keyColumns;
@@ -80,7 +80,7 @@ final class FrameLayout {
     geometryField = FieldPath.parse(settings.get(WriteOptions.GEOMETRY_PROPERTY));
     key = text(first(SpecialColumn.KEY::is));
     rescued = text(first(SpecialColumn.RESCUED::is));
-    extra = first(SpecialColumn.EXTRA::is);
+    extras = SpecialColumn.EXTRA.ordinalsIn(schema);
     etag = settings.get(WriteOptions.IF_UNCHANGED) ? text(first(SpecialColumn.ETAG::is)) : NONE;
     keyColumns =
         settings.find(WriteOptions.KEY_COLUMNS).orElse(List.of()).stream()

@@ -45,6 +45,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes the document that a row's columns spell, or that its document column holds. */
 final class RowBodies {
+  private static final Set<Operation> TAKING_EXTRA =
+      EnumSet.of(
+          Operation.CREATE, Operation.UPSERT, Operation.REPLACE, Operation.UPDATE, Operation.MERGE);
+
   private final WritePlan plan;
   private final FrameLayout layout;
   private final DocumentFormat format;
@@ -189,16 +193,11 @@ final class RowBodies {
     StructEncoder encoder =
         operation == Operation.DELETE ? identifying : operation.isPartial() ? partial : whole;
     Value body = encoder.document(row, objectAt(row, layout.rescued), out);
-    boolean takesExtra =
-        EnumSet.of(
-                Operation.CREATE,
-                Operation.UPSERT,
-                Operation.REPLACE,
-                Operation.UPDATE,
-                Operation.MERGE)
-            .contains(operation);
-    Value extra = takesExtra ? objectAt(row, layout.extra) : null;
-    return extra == null ? body : Extras.addedTo(body, extra, format);
+    for (int ordinal : layout.extras) {
+      Value extra = TAKING_EXTRA.contains(operation) ? objectAt(row, ordinal) : null;
+      body = extra == null ? body : Extras.addedTo(body, extra, format);
+    }
+    return body;
   }
 
   /** A key of 0 or empty text says where the document is, so it is never left out. */

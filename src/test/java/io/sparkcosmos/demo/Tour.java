@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
@@ -98,15 +99,42 @@ final class Tour {
   }
 
   private void change(String id) {
-    Dataset<Row> first = read().select(id, "_key").orderBy(id).limit(2).localCheckpoint();
+    Map<String, String> before = stored();
     write(
-        "Set a new field on the first two",
-        first.withColumn(NEW_FIELD, lit(true)),
-        Map.of("write.operation", "update"));
-    read();
-    sql("SELECT " + id + ", " + NEW_FIELD + " FROM documents WHERE " + NEW_FIELD + " ORDER BY 1");
-    write("Delete them", first, Map.of("write.operation", "delete"));
+        "Read every document, add a column and write back",
+        plainRead().withColumn(NEW_FIELD, lit(true)),
+        Map.of());
+    Map<String, String> after = stored();
+    String added = ",\"" + NEW_FIELD + "\":true}";
+    long intact =
+        before.entrySet().stream()
+            .filter(
+                old -> (StringUtils.chop(old.getValue()) + added).equals(after.get(old.getKey())))
+            .count();
+    System.out.println(
+        "> Documents that differ in nothing else: " + intact + " of " + after.size() + "\n");
+
+    Dataset<Row> first = read().orderBy(id).limit(2);
+    write("Delete the first two", first, Map.of("write.operation", "delete"));
     sql("SELECT count(*) AS remaining FROM documents");
+  }
+
+  /** Each document's exact text, by its key. */
+  private Map<String, String> stored() {
+    return spark
+        .read()
+        .format("cosmos")
+        .options(options)
+        .option("read.packMode", "packed")
+        .load()
+        .select("_key", "data")
+        .collectAsList()
+        .stream()
+        .collect(Collectors.toMap(row -> row.getString(0), row -> row.getString(1)));
+  }
+
+  private Dataset<Row> plainRead() {
+    return spark.read().format("cosmos").options(options).load();
   }
 
   /** The text column that best sorts the documents into a few groups. */

@@ -38,6 +38,7 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.streaming.Trigger;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
@@ -188,6 +189,36 @@ class PlainJobTest {
     readWithExtra(container).write().parquet(folder + "/rows");
     write(copy, TestSpark.session().read().parquet(folder + "/rows"));
     assertThat(copy.documents()).isEqualTo(container.documents());
+  }
+
+  @ContractTest
+  void anotherContainersExtraAddsFieldsAndErasesNone(Target target) {
+    TestContainer container = ragged(target);
+    String id = target.idField();
+    TestContainer other = container.sibling("other").create("/id").insert("{id: 'b', vip: true}");
+    Dataset<Row> joined = other.read().schema(id + " string, _extra string").load();
+    List<BsonDocument> expected = StoredDocuments.of(container);
+    expected.stream()
+        .filter(document -> document.containsKey("rare"))
+        .forEach(document -> document.put("vip", BsonBoolean.TRUE));
+
+    write(container, joined.join(readWithExtra(container), id));
+    write(container, readWithExtra(container).drop("_extra").join(joined, id));
+
+    assertStored(container, expected);
+  }
+
+  @ContractTest
+  void aCachedFrameOutlivesItsContainer(Target target) {
+    TestContainer copy = target.newContainer("/id");
+    Dataset<Row> cached;
+    try (TestContainer container = ragged(target)) {
+      cached = readWithExtra(container).localCheckpoint();
+    }
+
+    write(copy, cached);
+
+    assertThat(copy.documents()).isEqualTo(ragged(target).documents());
   }
 
   @ContractTest
