@@ -287,7 +287,8 @@ class RowLevelTest {
             .toList());
     String merge =
         "MERGE INTO $c t USING (SELECT * FROM VALUES ('1', 'p1', 5), ('%s', 'p2', 6) v($id, pk, n)) s ON t.$id = s.$id AND t.pk = s.pk ";
-    // Loading the table looks at a few documents on MongoDB, to find ObjectIds.
+    // The first load checks the columns' spelling, and on MongoDB each one looks for ObjectIds.
+    sql.run("DESCRIBE $c");
     target.clearRequests();
     sql.run("DESCRIBE $c");
     int loading = items.documentsReturned();
