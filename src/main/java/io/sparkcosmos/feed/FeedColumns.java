@@ -15,9 +15,12 @@ import io.sparkcosmos.schema.SchemaInference;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.store.Change;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -61,7 +64,7 @@ public enum FeedColumns {
       schema = schema.add(feed.column, feed.typeName);
     }
     if (SpecialColumn.EXTRA.isIn(documents.schema())) {
-      schema = schema.add(SpecialColumn.EXTRA.column(), SpecialColumn.EXTRA.type());
+      schema = schema.add(SpecialColumn.inferredExtra());
     }
     return new TableSchema(schema, true);
   }
@@ -78,6 +81,13 @@ public enum FeedColumns {
     return settings.get(FeedOptions.METADATA_COLUMNS) || isUninferredFeed(settings)
         ? List.of(LSN, METADATA, PREVIOUS, OPERATION, TIME, PREVIOUS_LSN)
         : List.of(OPERATION, LSN, TIME, PREVIOUS);
+  }
+
+  public static Set<String> namesIn(StructType schema, Settings settings) {
+    return Arrays.stream(schema.fields())
+        .filter(field -> of(field, settings).isPresent())
+        .map(StructField::name)
+        .collect(Collectors.toUnmodifiableSet());
   }
 
   static Optional<FeedColumns> of(StructField field, Settings settings) {

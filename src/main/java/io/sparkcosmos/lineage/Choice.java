@@ -14,6 +14,7 @@ import io.sparkcosmos.origin.Origin.Link;
 import io.sparkcosmos.origin.Source;
 import io.sparkcosmos.schema.CarriedDocument;
 import io.sparkcosmos.schema.Encoding;
+import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
 import io.sparkcosmos.store.ContainerInfo;
@@ -25,8 +26,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -47,21 +50,27 @@ final class Choice {
           SerializationOptions.OBJECT_ID_FIELDS);
 
   private final Destination target;
+  private final List<Route> routes;
   private final Settings settings;
   private final List<Attribute> columns;
   private final StructType schema;
 
-  Choice(Destination target, LogicalPlan input) {
+  Choice(Destination target, LogicalPlan input, List<Route> routes) {
+    this.routes = routes;
     this.target = target;
     settings = target.container().settings();
     columns = Seqs.toJava(input.output());
     schema = input.schema();
   }
 
-  /** A row has one document: of the container that is written if it can, and else its id's. */
-  List<Route> among(List<Route> routes) {
+  /**
+   * The routes to follow. A row's own document is that of the first that it came by: of the
+   * container that is written if it can be. After a join, later ones have other columns' values.
+   */
+  List<Route> routes() {
     Comparator<Route> worth =
         Comparator.comparing((Route route) -> target.isReadBy(route.source()))
+            .thenComparing(route -> fieldsOf(route).findAny().isPresent())
             .thenComparing(this::givesId)
             .thenComparing(this::shared);
     List<Route> chosen = new ArrayList<>();
@@ -72,11 +81,38 @@ final class Choice {
         .sorted(worth.reversed())
         .forEach(
             route -> {
-              if (chosen.stream().allMatch(route::excludes)) {
+              if (chosen.stream().allMatch(route::excludes) || addsTo(chosen, route)) {
                 chosen.add(route);
               }
             });
     return chosen;
+  }
+
+  /** The read's columns, other than its id and key, that the input has as they were. */
+  private Stream<Attribute> fieldsOf(Route route) {
+    Set<String> keys =
+        route.source().info().identity().stream().map(FieldPath::top).collect(Collectors.toSet());
+    return columns.stream()
+        .filter(column -> traceOf(route, column).proved())
+        .filter(
+            column -> isRead(route, route.sameAs(column)) && !keys.contains(route.sameAs(column)));
+  }
+
+  /** Plain text, booleans and times are stored in one way only, so they need no document. */
+  private boolean addsTo(List<Route> chosen, Route route) {
+    return fieldsOf(route)
+        .filter(
+            column ->
+                chosen.stream()
+                    .noneMatch(other -> !other.excludes(route) && other.sameAs(column) != null))
+        .map(column -> route.source().schema().apply(route.sameAs(column)))
+        .anyMatch(
+            field ->
+                givesId(route)
+                    || SpecialColumn.EXTRA.is(field)
+                    || Tag.JSON.isOn(field)
+                    || !Set.of("string", "boolean", "timestamp", "long")
+                        .contains(field.dataType().typeName()));
   }
 
   private boolean givesId(Route route) {
@@ -105,7 +141,7 @@ final class Choice {
     return columns.stream().map(column -> linkOf(route, column)).toList();
   }
 
-  private static Link linkOf(Route route, Attribute column) {
+  private Link linkOf(Route route, Attribute column) {
     Trace trace = traceOf(route, column);
     if (trace.same() != null && (trace.proved() || isRead(route, trace.same()))) {
       return new Link(trace.same(), trace.proved() ? History.UNCHANGED : History.DERIVED);
@@ -117,8 +153,13 @@ final class Choice {
     if (joinedExtra || !isRead(route, column.name())) {
       return new Link(null, trace.isNull() && route.mixed() ? History.FILLED : History.ASSIGNED);
     }
-    return new Link(
-        column.name(), trace.from().contains(column.name()) ? History.DERIVED : History.ASSIGNED);
+    // It may have come round by another branch, as when an array is exploded and collected again.
+    boolean derived =
+        routes.stream()
+            .filter(other -> other.source().container().equals(route.source().container()))
+            .filter(other -> !other.excludes(route))
+            .anyMatch(other -> traceOf(other, column).from().contains(column.name()));
+    return new Link(column.name(), derived ? History.DERIVED : History.ASSIGNED);
   }
 
   /** Whether the read's id is the input's, and the user has not made another for the other API. */
@@ -129,6 +170,38 @@ final class Choice {
         && columns.stream()
             .filter(column -> isId(column.name()) && !column.name().equals(id))
             .allMatch(column -> column.name().equals(route.sameAs(column)));
+  }
+
+  /** Whether the column that becomes the id is the read's id, under whichever name. */
+  boolean keepsId(Route route) {
+    String id = route.source().info().format().idField();
+    Optional<String> named = settings.find(WriteOptions.ID_COLUMN);
+    List<Attribute> ids =
+        columns.stream()
+            .filter(
+                column -> named.map(column.name()::equalsIgnoreCase).orElse(isId(column.name())))
+            .filter(column -> id.equals(route.sameAs(column)))
+            .toList();
+    boolean isOwn = target.hasApiOf(route.source()) || mapsId(route);
+    return ids.stream().anyMatch(column -> named.isPresent() || column.name().equals(id) == isOwn);
+  }
+
+  /** Spark finds {@code id} by the name {@code ID} too, and then calls the column that. */
+  StructType schemaFor(List<Route> chosen) {
+    List<StructField> fields = new ArrayList<>(List.of(schema.fields()));
+    for (Route route : chosen) {
+      for (FieldPath key : route.source().info().identity()) {
+        for (int i = 0; i < fields.size(); i++) {
+          String name = fields.get(i).name();
+          if (key.top().equals(route.sameAs(columns.get(i)))
+              && name.equalsIgnoreCase(key.top())
+              && schema.getFieldIndex(key.top()).isEmpty()) {
+            fields.set(i, Tag.storedAs(fields.get(i), key.top()));
+          }
+        }
+      }
+    }
+    return new StructType(fields.toArray(StructField[]::new));
   }
 
   private boolean hasDocumentColumn() {
@@ -171,7 +244,8 @@ final class Choice {
   private boolean takesExtra(Route route) {
     List<Link> links = linksOf(route);
     return SpecialColumn.EXTRA.isIn(schema)
-        ? links.contains(new Link(SpecialColumn.EXTRA.column(), History.UNCHANGED))
+        ? Arrays.stream(SpecialColumn.EXTRA.ordinalsIn(schema))
+            .anyMatch(i -> links.get(i).history() == History.UNCHANGED)
         : Origin.hasAllColumns(route.source(), links);
   }
 
@@ -194,13 +268,15 @@ final class Choice {
             && !settings.hasMicrosoftDefaults()
             && LOOKING_AT_COLUMNS.stream().noneMatch(settings::has);
     List<Link> links = linksOf(route);
+    Set<String> fields =
+        source.fields().stream().map(StructField::name).collect(Collectors.toSet());
     return IntStream.range(0, plain ? columns.size() : 0)
         .filter(i -> links.get(i).history() == History.UNCHANGED)
-        .filter(i -> isRead(route, links.get(i).column()))
         .filter(
             i ->
-                SpecialColumn.of(schema.fields()[i]).orElse(SpecialColumn.EXTRA)
-                    == SpecialColumn.EXTRA)
+                SpecialColumn.of(schema.fields()[i])
+                    .map(special -> special == SpecialColumn.EXTRA)
+                    .orElse(fields.contains(links.get(i).column())))
         .filter(i -> !isId(columns.get(i).name()))
         .boxed()
         .collect(Collectors.toSet());

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  *     Otherwise the anchor's columns that show the id and key, by the read's names; none if it has
  *     no id
  * @param mixed whether a union on the way has brought in other rows
+ * @param direct whether each row is known to be one of the read's, not a group or made by user code
  */
 record Route(
     Source source,
@@ -32,6 +33,7 @@ record Route(
     List<Step> steps,
     @Nullable Map<String, Attribute> keys,
     boolean mixed,
+    boolean direct,
     boolean stream) {
 
   /**
@@ -60,43 +62,46 @@ record Route(
     for (Attribute column : Seqs.<Attribute>toJava(node.output())) {
       traces.put(column.exprId(), Trace.of(column.name(), proved));
     }
-    return new Route(source, traces, List.of(), null, false, stream);
+    return new Route(source, traces, List.of(), null, false, proved, stream);
   }
 
-  Route below(Step step, Map<ExprId, Trace> above) {
+  Route below(Step step, Map<ExprId, Trace> above, boolean keepsRows) {
     return new Route(
         source,
         above,
         Stream.concat(Stream.of(step), steps.stream()).toList(),
         keys,
         mixed || step.ofUnion(),
+        direct && keepsRows,
         stream);
   }
 
   /** For a node that no column can be added to. Its own columns have to find the documents. */
-  Route anchoredAt(LogicalPlan node) {
+  Route anchoredAt(LogicalPlan node, boolean isTarget) {
     List<Attribute> columns = Seqs.toJava(node.output());
     Map<String, Attribute> found = new LinkedHashMap<>();
     boolean sure = !mixed;
     for (FieldPath path : source.info().identity()) {
+      boolean isId = path.equals(source.info().idPath());
       StructField read = source.columnOf(path.top()).orElse(null);
       Attribute column = read == null ? null : showing(read, columns);
       if (read == null || column == null) {
-        sure = false;
-        if (path.equals(source.info().idPath())) {
+        if (isId) {
           break;
         }
-      } else {
+      } else if (isId || isTarget || read.name().equals(sameAs(column))) {
+        // A key that was changed for another container would not find the document, but its id
+        // will.
         found.put(read.name(), column);
         Trace trace = traces.get(column.exprId());
         sure &= trace != null && trace.proved() && read.name().equals(trace.same());
       }
     }
     Map<ExprId, Trace> kept = new HashMap<>(traces);
-    if (!sure) {
+    if (!sure || found.isEmpty()) {
       kept.replaceAll((column, trace) -> trace.unproved());
     }
-    return new Route(source, kept, List.of(), found, false, stream);
+    return new Route(source, kept, List.of(), found, false, direct && !mixed, stream);
   }
 
   private @Nullable Attribute showing(StructField read, List<Attribute> columns) {

@@ -47,7 +47,8 @@ public final class Sources {
             Arrays.stream(read.schema().fields())
                 .map(field -> Tag.fromRead(field, field.equals(id) ? name : null))
                 .toList());
-    Source source = new Source(read.container(), read.info(), tagged, read.inferred());
+    Source source =
+        new Source(read.container(), read.info(), tagged, read.inferred(), read.feedColumns());
     READS.put(key, new Named(name, source));
     return source;
   }

@@ -3,6 +3,7 @@ package io.sparkcosmos.lineage;
 import io.sparkcosmos.lookup.Seqs;
 import io.sparkcosmos.schema.CarriedDocument;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -60,34 +61,49 @@ final class Threader {
       return new Threaded(node, List.of());
     }
     if (strands.get(0).route().steps().size() == depth) {
-      return atAnchor(node, strands.get(0));
+      CarriedDocument carried = strands.get(0).carried();
+      return carried == null ? withKeys(node, strands) : withDocument(node, carried);
     }
     List<LogicalPlan> children = Seqs.toJava(node.children());
     if (node instanceof Union) {
       return throughUnion(node, children, strands, depth);
     }
-    // Routes that part at any other node may meet in one row, and only one of those is taken.
-    int child = strands.get(0).route().steps().get(depth).child();
-    Threaded below = thread(children.get(child), strands, depth + 1);
-    children.set(child, below.plan());
+    List<List<ExprId>> added = new ArrayList<>(Collections.nCopies(strands.size(), List.of()));
+    List<Attribute> columns = new ArrayList<>();
+    for (int child = 0; child < children.size(); child++) {
+      List<Strand> own = leadingTo(child, strands, depth);
+      Threaded below = thread(children.get(child), own, depth + 1);
+      children.set(child, below.plan());
+      columns.addAll(below.columns());
+      for (int i = 0; i < own.size(); i++) {
+        added.set(strands.indexOf(own.get(i)), below.added().get(i));
+      }
+    }
     LogicalPlan above =
         node instanceof Project project
-            ? project(Seqs.toJava(project.projectList()), below.columns(), below.plan())
+            ? project(Seqs.toJava(project.projectList()), columns, children.get(0))
             : node.withNewChildren(Seqs.toScala(children));
-    return new Threaded(above, below.added());
+    return new Threaded(above, added);
   }
 
-  private static Threaded atAnchor(LogicalPlan node, Strand strand) {
+  private static List<Strand> leadingTo(int child, List<Strand> strands, int depth) {
+    return strands.stream().filter(s -> s.route().steps().get(depth).child() == child).toList();
+  }
+
+  private static Threaded withKeys(LogicalPlan node, List<Strand> strands) {
+    List<List<Alias>> copies =
+        strands.stream()
+            .map(strand -> strand.keys().stream().map(key -> alias(key, "cosmos:key")).toList())
+            .toList();
+    return new Threaded(
+        project(Seqs.toJava(node.output()), copies.stream().flatMap(List::stream).toList(), node),
+        copies.stream().map(keys -> keys.stream().map(Alias::exprId).toList()).toList());
+  }
+
+  private static Threaded withDocument(LogicalPlan node, CarriedDocument carried) {
     List<Attribute> output = Seqs.toJava(node.output());
-    if (strand.carried() == null) {
-      List<NamedExpression> copies =
-          strand.keys().stream().<NamedExpression>map(key -> alias(key, "cosmos:key")).toList();
-      return new Threaded(
-          project(output, copies, node),
-          List.of(copies.stream().map(NamedExpression::exprId).toList()));
-    }
     Attribute document =
-        alias(Literal.create(null, DataTypes.BinaryType), strand.carried().column()).toAttribute();
+        alias(Literal.create(null, DataTypes.BinaryType), carried.column()).toAttribute();
     output.add(document);
     // Copied by position, since the constructor differs between Spark's versions.
     LogicalPlan relation =
@@ -103,10 +119,8 @@ final class Threader {
       LogicalPlan union, List<LogicalPlan> children, List<Strand> strands, int depth) {
     List<LogicalPlan> widened = new ArrayList<>();
     List<List<ExprId>> added = new ArrayList<>();
-    for (int i = 0; i < children.size(); i++) {
-      int child = i;
-      List<Strand> own =
-          strands.stream().filter(s -> s.route().steps().get(depth).child() == child).toList();
+    for (int child = 0; child < children.size(); child++) {
+      List<Strand> own = leadingTo(child, strands, depth);
       Threaded below = thread(children.get(child), own, depth + 1);
       List<NamedExpression> columns = new ArrayList<>();
       for (Strand strand : strands) {

@@ -18,6 +18,7 @@ import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.UpdateFields;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
@@ -90,7 +91,11 @@ final class Tracer {
         !routes.isEmpty()
             && ((node.children().nonEmpty() && !TRANSPARENT.contains(node.nodeName()))
                 || isCached(node));
-    return opaque ? routes.stream().map(route -> route.anchoredAt(node)).toList() : routes;
+    return opaque ? routes.stream().map(route -> anchored(route, node)).toList() : routes;
+  }
+
+  Route anchored(Route route, LogicalPlan node) {
+    return route.anchoredAt(node, target.isReadBy(route.source()));
   }
 
   private boolean isCached(LogicalPlan node) {
@@ -102,8 +107,8 @@ final class Tracer {
     if (leaf instanceof CTERelationRef reference && definitions.containsKey(reference.cteId())) {
       LogicalPlan definition = definitions.get(reference.cteId());
       return commonTables.getOrDefault(reference.cteId(), List.of()).stream()
-          .map(route -> route.below(new Step(0, false), byPosition(route, definition, leaf)))
-          .map(route -> route.anchoredAt(leaf))
+          .map(route -> route.below(new Step(0, false), byPosition(route, definition, leaf), true))
+          .map(route -> anchored(route, leaf))
           .toList();
     }
     Source source = Leaves.sourceOf(leaf).orElse(null);
@@ -112,19 +117,19 @@ final class Tracer {
       boolean asStored = !(source.isQuery() && target.isReadBy(source));
       Route route = Route.from(source, leaf, asStored, leaf.isStreaming());
       return List.of(
-          asStored && leaf instanceof DataSourceV2Relation ? route : route.anchoredAt(leaf));
+          asStored && leaf instanceof DataSourceV2Relation ? route : anchored(route, leaf));
     }
     Optional<Source> known = Leaves.taggedSourceOf(leaf);
     if (leaf instanceof LogicalRDD rows) {
       Optional<LogicalPlan> stream = Leaves.streamBehind(rows, session);
       if (stream.isPresent()) {
-        return routesTo(stream.get()).stream().map(route -> route.anchoredAt(leaf)).toList();
+        return routesTo(stream.get()).stream().map(route -> anchored(route, leaf)).toList();
       }
       known =
           known.or(
               () -> Leaves.sourcesBehind(rows.rdd()).stream().filter(target::isReadBy).findAny());
     }
-    return known.map(read -> Route.from(read, leaf, false, false).anchoredAt(leaf)).stream()
+    return known.map(read -> anchored(Route.from(read, leaf, false, false), leaf)).stream()
         .toList();
   }
 
@@ -142,7 +147,11 @@ final class Tracer {
         Map<ExprId, Trace> traces =
             node instanceof Union ? byPosition(route, child, node) : through(node, route.traces());
         if (traces.values().stream().anyMatch(trace -> !trace.from().isEmpty())) {
-          routes.add(route.below(new Step(i, node instanceof Union), traces));
+          routes.add(
+              route.below(
+                  new Step(i, node instanceof Union),
+                  traces,
+                  TRANSPARENT.contains(node.nodeName())));
         }
       }
     }
@@ -207,7 +216,12 @@ final class Tracer {
       Trace trace = below.get(column.exprId());
       from.addAll(trace == null ? Set.of() : trace.from());
     }
+    Trace struct =
+        value instanceof UpdateFields update ? traceOf(update.structExpr(), below) : null;
     return new Trace(
-        null, false, from, value instanceof Literal literal && literal.value() == null);
+        struct == null ? null : struct.same(),
+        false,
+        from,
+        value instanceof Literal literal && literal.value() == null);
   }
 }

@@ -51,8 +51,8 @@ public record WriteInput(
     Destination target = Destination.of(container, existing);
     LogicalPlan plan = frame.queryExecution().analyzed();
     Tracer tracer = new Tracer(frame.sparkSession(), target);
-    Choice choice = new Choice(target, plan);
-    List<Route> routes = choice.among(tracer.routesTo(plan));
+    Choice choice = new Choice(target, plan, tracer.routesTo(plan));
+    List<Route> routes = choice.routes();
     List<Strand> strands = new ArrayList<>();
     List<Origin> origins = new ArrayList<>();
     int next = plan.output().size();
@@ -80,7 +80,8 @@ public record WriteInput(
                 withStrands(
                     plan, strands, routes.size() == 1 ? choice.unread(routes.get(0)) : Set.of()),
                 frame);
-    return new WriteInput(rows, frame.schema(), List.copyOf(origins), tracer.readsTarget(plan));
+    return new WriteInput(
+        rows, choice.schemaFor(routes), List.copyOf(origins), tracer.readsTarget(plan));
   }
 
   /** The origin of a running stream's rows, which only their own columns can lead to. */
@@ -91,12 +92,15 @@ public record WriteInput(
       return List.of();
     }
     Destination target = Destination.of(container, container.find());
-    Choice choice = new Choice(target, plan);
-    List<Route> routes =
-        new Tracer(session, target).routesTo(plan).stream().map(r -> r.anchoredAt(plan)).toList();
+    Tracer tracer = new Tracer(session, target);
+    Choice choice =
+        new Choice(
+            target,
+            plan,
+            tracer.routesTo(plan).stream().map(route -> tracer.anchored(route, plan)).toList());
     List<Attribute> columns = Seqs.toJava(plan.output());
     List<Origin> origins = new ArrayList<>();
-    for (Route route : choice.among(routes)) {
+    for (Route route : choice.routes()) {
       Map<String, Attribute> columnsOfKey =
           choice.needsDocuments(route) ? Objects.requireNonNull(route.keys()) : Map.of();
       List<Origin.Key> keys =
@@ -130,7 +134,10 @@ public record WriteInput(
         keys,
         route.stream(),
         appends,
-        choice.mapsId(route));
+        choice.mapsId(route),
+        choice.keepsId(route),
+        // A stream must go on when a document has been deleted since its change.
+        route.direct() && !(route.stream() && choice.keepsId(route)));
   }
 
   private static LogicalPlan withStrands(

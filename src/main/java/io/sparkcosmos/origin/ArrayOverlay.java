@@ -59,12 +59,19 @@ final class ArrayOverlay extends Overlay {
     if (Arrays.stream(matches).noneMatch(match -> match == NO_MATCH)) {
       return matches;
     }
-    if (matches.length == old.size() && !wasReordered(array, old)) {
+    if (matches.length == old.size() && !haveMoved(matches) && !wasReordered(array, old)) {
       return IntStream.range(0, matches.length).toArray();
     }
     return elements instanceof StructOverlay struct
         ? byLikeness(struct, array, old, matches)
         : matches;
+  }
+
+  /** A struct of one field may equal its old neighbour by chance, as after adding 1. */
+  private boolean haveMoved(int[] matches) {
+    return !(elements instanceof StructOverlay struct && struct.comparedFields() < 2)
+        && IntStream.range(0, matches.length)
+            .anyMatch(i -> matches[i] != NO_MATCH && matches[i] != i);
   }
 
   private int[] byValue(ArrayData array, List<Value> old) {
@@ -94,7 +101,7 @@ final class ArrayOverlay extends Overlay {
     }
     return IntStream.range(0, old.size())
         .filter(i -> struct.likeness(array, i, old.get(i)) == 0)
-        .anyMatch(i -> likeliest(struct, array, i, old, new BitSet()) != NO_MATCH);
+        .anyMatch(i -> likeliest(struct, array, i, old, new BitSet(), false) != NO_MATCH);
   }
 
   private static int[] byLikeness(
@@ -106,7 +113,8 @@ final class ArrayOverlay extends Overlay {
       return matches;
     }
     for (int i = 0; i < matches.length; i++) {
-      matches[i] = matches[i] == NO_MATCH ? likeliest(struct, array, i, old, taken) : matches[i];
+      matches[i] =
+          matches[i] == NO_MATCH ? likeliest(struct, array, i, old, taken, found > 0) : matches[i];
       if (matches[i] != NO_MATCH) {
         taken.set(matches[i]);
       }
@@ -114,11 +122,19 @@ final class ArrayOverlay extends Overlay {
     return matches;
   }
 
-  /** The first of the most alike, if it has at least half of the fields in common. */
+  /**
+   * The first of the most alike, if it has half of the fields in common. Beside elements that are
+   * unchanged, a struct {@code mayBeNew}, and then needs more than half.
+   */
   private static int likeliest(
-      StructOverlay struct, ArrayData array, int at, List<Value> old, BitSet taken) {
+      StructOverlay struct,
+      ArrayData array,
+      int at,
+      List<Value> old,
+      BitSet taken,
+      boolean mayBeNew) {
     int best = NO_MATCH;
-    int most = Math.max(0, (struct.comparedFields() - 1) / 2);
+    int most = Math.max(0, (struct.comparedFields() - (mayBeNew ? 0 : 1)) / 2);
     for (int i = taken.nextClearBit(0); i < old.size(); i = taken.nextClearBit(i + 1)) {
       int likeness = struct.likeness(array, at, old.get(i));
       if (likeness > most) {

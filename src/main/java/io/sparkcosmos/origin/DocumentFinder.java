@@ -67,7 +67,8 @@ final class DocumentFinder {
         StructEncoder.ofDocument(
             keySchema,
             IntStream.range(0, keySchema.size()).toArray(),
-            new WriteRules(source.encoding(), true, true, Inclusion.ALWAYS, unused -> {}));
+            new WriteRules(
+                source.encoding(), true, true, Inclusion.ALWAYS, unused -> {}, text -> false));
     keyDecoder = new RowDecoder(keySchema, keySchema, List.of(), source.encoding());
     int key = Origin.NONE;
     for (int i = 0; i < schema.size(); i++) {
@@ -206,7 +207,13 @@ final class DocumentFinder {
     if (likely.size() == 1) {
       return likely.get(0);
     }
-    if (candidates.isEmpty()) {
+    // A row for another container needs no more of its document than the type of its id.
+    long ids =
+        candidates.values().stream()
+            .map(each -> JsonText.keyOf(each, List.of(info.idPath())))
+            .distinct()
+            .count();
+    if (ids == 0 || (ids == 1 && !origin.sameContainer())) {
       return null;
     }
     throw new ConnectorException(
@@ -215,7 +222,7 @@ final class DocumentFinder {
             + new TreeSet<>(candidates.keySet())
             + " in "
             + info.name()
-            + ". Select _key when you read, or write without a cache or checkpoint.");
+            + ". Select _key when you read, and keep it until the write.");
   }
 
   private boolean fits(InternalRow row, Value document) {

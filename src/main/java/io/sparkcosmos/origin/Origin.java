@@ -1,7 +1,7 @@
 package io.sparkcosmos.origin;
 
+import io.sparkcosmos.schema.SpecialColumn;
 import java.io.Serializable;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * @param leavesOthersChanges whether an unchanged column leaves its field as it is now, even if
  *     another writer has changed it since the read
  * @param mapsId whether the source's id field, if the target's is another, becomes the target's
+ * @param keepsId whether the documents are written under the ids that they were read with
+ * @param refusesGuesses whether each row should have a document, so that without one it is rejected
+ *     rather than have its types guessed
  */
 public record Origin(
     Source source,
@@ -29,7 +32,9 @@ public record Origin(
     List<Key> keys,
     boolean stream,
     boolean leavesOthersChanges,
-    boolean mapsId)
+    boolean mapsId,
+    boolean keepsId,
+    boolean refusesGuesses)
     implements Serializable {
   public static final int NONE = -1;
 
@@ -51,11 +56,17 @@ public record Origin(
   /** A column at {@code ordinal}, named as its field is stored. */
   public record Key(int ordinal, StructField field) implements Serializable {}
 
-  /** Whether the input still has every column of a read that showed whole documents. */
+  /** Whether the column at an ordinal is one of the read's, just as it gave it. */
+  public boolean gives(int ordinal) {
+    return links.get(ordinal).history() == History.UNCHANGED;
+  }
+
+  /** Whether the input has every column of a read that was to show whole documents in them. */
   public static boolean hasAllColumns(Source source, List<Link> links) {
     Set<String> kept = new HashSet<>();
     links.forEach(link -> kept.add(link.column()));
     return source.inferred()
-        && Arrays.stream(source.schema().fields()).allMatch(field -> kept.contains(field.name()));
+        && !SpecialColumn.EXTRA.isIn(source.schema())
+        && source.fields().stream().allMatch(field -> kept.contains(field.name()));
   }
 }

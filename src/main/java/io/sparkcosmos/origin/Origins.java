@@ -39,12 +39,10 @@ public final class Origins implements AutoCloseable {
   /**
    * Where a row came from.
    *
-   * @param origin its position among the write's origins; {@link Origin#NONE} if from elsewhere
+   * @param origin its position among the write's origins
    * @param stored gives its document, or null if that was not found, or fails to reject the row
    */
-  public record Found(int origin, Supplier<@Nullable Value> stored) {
-    public static final Found ELSEWHERE = new Found(Origin.NONE, () -> null);
-  }
+  public record Found(int origin, Supplier<@Nullable Value> stored) {}
 
   public Origins(List<Origin> origins, StructType schema, DocumentFormat target) {
     this.origins = origins;
@@ -61,22 +59,20 @@ public final class Origins implements AutoCloseable {
         .orElse(1);
   }
 
-  public List<Found> find(List<InternalRow> rows) {
-    Found[] found = new Found[rows.size()];
-    Arrays.fill(found, Found.ELSEWHERE);
+  /** For each row, the reads that it came from, its own first. After a join there may be more. */
+  public List<List<Found>> find(List<InternalRow> rows) {
+    List<List<Found>> found = new ArrayList<>();
+    rows.forEach(row -> found.add(new ArrayList<>(1)));
     for (int position = 0; position < origins.size(); position++) {
       Origin origin = origins.get(position);
-      int[] own =
-          IntStream.range(0, found.length)
-              .filter(i -> found[i].origin() == Origin.NONE && isOf(origin, rows.get(i)))
-              .toArray();
+      int[] own = IntStream.range(0, rows.size()).filter(i -> isOf(origin, rows.get(i))).toArray();
       List<Supplier<@Nullable Value>> documents =
           documentsOf(position, Arrays.stream(own).mapToObj(rows::get).toList());
       for (int i = 0; i < own.length; i++) {
-        found[own[i]] = new Found(position, documents.get(i));
+        found.get(own[i]).add(new Found(position, documents.get(i)));
       }
     }
-    return List.of(found);
+    return found;
   }
 
   /** What a row carries is null if a union or an outer join brought it in from elsewhere. */
@@ -113,7 +109,7 @@ public final class Origins implements AutoCloseable {
     return origin.source().info().format().hasNativeTypes()
         && !target.hasNativeTypes()
         && !origin.source().isQuery()
-        && origin.mapsId();
+        && origin.keepsId();
   }
 
   /** Where ids are text, 7 and "7" would become one document. The text keeps its id. */

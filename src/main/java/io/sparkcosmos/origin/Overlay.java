@@ -1,6 +1,7 @@
 package io.sparkcosmos.origin;
 
 import io.sparkcosmos.schema.Encoding;
+import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Losses;
 import io.sparkcosmos.schema.Omissions;
@@ -12,6 +13,7 @@ import io.sparkcosmos.schema.ValueDecoder;
 import io.sparkcosmos.schema.ValueEncoder;
 import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.schema.WriteRules;
+import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
@@ -36,15 +38,21 @@ abstract class Overlay {
     }
   }
 
-  /** A type in a schema, with the field whose tags describe it. */
-  record Typed(DataType type, StructField tagged) {
+  /**
+   * A type in a schema, with the field whose tags describe it.
+   *
+   * @param keys the paths from here to ids and partition keys
+   */
+  record Typed(DataType type, StructField tagged, List<FieldPath> keys) {
     static Typed of(StructField field) {
-      return new Typed(field.dataType(), field);
+      return new Typed(field.dataType(), field, List.of());
     }
 
     Typed inner() {
       return new Typed(
-          type instanceof MapType map ? map.valueType() : ((ArrayType) type).elementType(), tagged);
+          type instanceof MapType map ? map.valueType() : ((ArrayType) type).elementType(),
+          tagged,
+          List.of());
     }
   }
 

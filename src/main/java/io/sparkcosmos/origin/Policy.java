@@ -15,4 +15,10 @@ record Policy(
     boolean spellsNulls,
     boolean onlyAsShown,
     boolean writeBack,
-    boolean trusts) {}
+    boolean trusts) {
+
+  /** For an id or partition key: in any other form it would name another document. */
+  Policy forKey() {
+    return new Policy(true, false, false, writeBack, trusts);
+  }
+}

@@ -8,21 +8,29 @@ import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.origin.Origin.History;
 import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.Extras;
+import io.sparkcosmos.schema.FieldPath;
+import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
 import io.sparkcosmos.schema.TextColumn;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueBuilder;
+import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.schema.WriteRules;
 import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a row's document from its columns and the document that it was read from. One thread. */
-public final class RowOverlay {
+final class RowOverlay {
   private final Origin origin;
   private final StructType schema;
   private final WriteRules rules;
@@ -38,8 +46,23 @@ public final class RowOverlay {
   /** A read that gave whole documents in a column has no fields outside its columns. */
   private final boolean packed;
 
-  /** For the columns of {@code schema} at {@code ordinals}. */
-  public RowOverlay(Origin origin, StructType schema, int[] ordinals, WriteRules rules) {
+  private @Nullable Value current;
+  private @Nullable Set<String> strings;
+
+  /**
+   * Prepares the overlay of some columns of {@code schema}.
+   *
+   * @param ordinals those that are fields
+   * @param extraOrdinals those that are {@code _extra}
+   * @param identity the id and partition key of the container that is written
+   */
+  RowOverlay(
+      Origin origin,
+      StructType schema,
+      int[] ordinals,
+      int[] extraOrdinals,
+      List<FieldPath> identity,
+      WriteRules rules) {
     this.origin = origin;
     this.schema = schema;
     this.rules = rules;
@@ -49,17 +72,21 @@ public final class RowOverlay {
         rescues || source.settings().get(ReadOptions.CONVERSION_MODE) == ConversionMode.RELAXED;
     columns =
         StructOverlay.ofDocument(
-            schema, ordinals, origin, new Overlay.Context(source.encoding(), rules, lenient));
+            schema,
+            ordinals,
+            origin,
+            Stream.concat(identity.stream(), source.info().identity().stream()).toList(),
+            new Overlay.Context(source.encoding(), rules.knowing(this::wasText), lenient));
     readFormat = source.info().format();
-    extras = new Extras(source.schema(), readFormat);
+    extras = new Extras(DataTypes.createStructType(source.fields()), readFormat);
     out = rules.format().newBuilder();
-    int[] all = SpecialColumn.EXTRA.ordinalsIn(schema);
+
     extraColumn =
-        Arrays.stream(all)
+        Arrays.stream(extraOrdinals)
             .filter(i -> origin.links().get(i).column() != null)
             .findFirst()
             .orElse(Origin.NONE);
-    joinedExtraColumns = Arrays.stream(all).filter(i -> i != extraColumn).toArray();
+    joinedExtraColumns = Arrays.stream(extraOrdinals).filter(i -> i != extraColumn).toArray();
     hasAllColumns =
         Origin.hasAllColumns(source, origin.links())
             && (origin.carried() != Origin.NONE || !source.isQuery());
@@ -77,21 +104,19 @@ public final class RowOverlay {
    * @param stored null if the row's document was not found
    * @param writeBack whether the row goes to that very document
    */
-  public Value document(
-      InternalRow row, @Nullable Value stored, Operation operation, boolean writeBack) {
+  Value document(InternalRow row, @Nullable Value stored, Operation operation, boolean writeBack) {
     if (stored == null) {
       refuseGuesses(row, operation);
     }
+    current = stored;
+    strings = null;
     boolean carried = origin.carried() != Origin.NONE;
     boolean extraIsAsRead =
         stored != null
             && extraColumn != Origin.NONE
             && origin.links().get(extraColumn).history() == History.UNCHANGED
             && (carried || writeBack);
-    String extra =
-        extraColumn == Origin.NONE || extraIsAsRead || row.isNullAt(extraColumn)
-            ? null
-            : row.getUTF8String(extraColumn).toString();
+    String extra = extraColumn == Origin.NONE || extraIsAsRead ? null : extraIn(row, extraColumn);
     Value base = withExtra(stored == null ? readFormat.parse("{}") : stored, extra);
     boolean replaces = operation == Operation.REPLACE;
     boolean keepsExtra =
@@ -117,12 +142,41 @@ public final class RowOverlay {
         out.build(
             fields -> columns.writeFields(row, base, keepsExtra && takesExtra, policy, fields));
     for (int ordinal : joinedExtraColumns) {
-      if ((takesExtra || sets) && !row.isNullAt(ordinal)) {
-        Value joined = Extras.parse(row.getUTF8String(ordinal).toString(), rules.format());
-        document = Extras.addedTo(document, joined, rules.format());
+      String joined = takesExtra || sets ? extraIn(row, ordinal) : null;
+      if (joined != null) {
+        document = Extras.addedTo(document, Extras.parse(joined, rules.format()), rules.format());
       }
     }
     return document;
+  }
+
+  /** Null also for what {@code na.fill} has put in place of null. */
+  private static @Nullable String extraIn(InternalRow row, int ordinal) {
+    String text = row.isNullAt(ordinal) ? "" : row.getUTF8String(ordinal).toString();
+    return text.stripLeading().startsWith("{") ? text : null;
+  }
+
+  /** For a value that has been moved, as out of a struct: the document has it only as a string. */
+  private boolean wasText(String text) {
+    if (strings == null) {
+      Set<String> others = new HashSet<>();
+      strings = new HashSet<>();
+      if (current != null) {
+        collectTexts(current, strings, others);
+      }
+      strings.removeAll(others);
+    }
+    return strings.contains(text);
+  }
+
+  private static void collectTexts(Value value, Set<String> strings, Set<String> others) {
+    if (value.kind() == Kind.OBJECT || value.kind() == Kind.ARRAY) {
+      for (Value.Members member = value.members(); member.next(); ) {
+        collectTexts(member, strings, others);
+      }
+    } else {
+      (value.kind() == Kind.STRING ? strings : others).add(Values.shown(value));
+    }
   }
 
   private Value withExtra(Value stored, @Nullable String extra) {
@@ -136,11 +190,10 @@ public final class RowOverlay {
         : extras.replacedIn(stored, fields);
   }
 
-  /** A stream must go on when a document has been deleted since its change. */
   private void refuseGuesses(InternalRow row, Operation operation) {
     boolean stores =
         operation.creates() || (operation != Operation.DELETE && !origin.sameContainer());
-    if (origin.stream() || rescues || !stores) {
+    if (!origin.refusesGuesses() || rescues || !stores) {
       return;
     }
     for (int i = 0; i < schema.size(); i++) {
@@ -155,7 +208,7 @@ public final class RowOverlay {
                 + origin.source().info().name()
                 + ", so it is not known whether column "
                 + column.name()
-                + " was text there. Change ids after cache() or a checkpoint, not before, or select"
+                + " was text there. Change ids after cache(), or in foreachBatch, or select"
                 + " _rescued when you read.");
       }
     }

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -20,9 +21,14 @@ import org.apache.spark.sql.types.StructType;
  *
  * @param schema the columns that it gave
  * @param inferred whether they were meant to show whole documents
+ * @param feedColumns those of them that are about a change, and no field of its document
  */
 public record Source(
-    ContainerRef container, ContainerInfo info, StructType schema, boolean inferred)
+    ContainerRef container,
+    ContainerInfo info,
+    StructType schema,
+    boolean inferred,
+    Set<String> feedColumns)
     implements Serializable {
 
   public Settings settings() {
@@ -40,7 +46,9 @@ public record Source(
 
   /** The columns that are fields of the documents. */
   public List<StructField> fields() {
-    return Arrays.stream(schema.fields()).filter(f -> !SpecialColumn.isComputed(f)).toList();
+    return Arrays.stream(schema.fields())
+        .filter(field -> !SpecialColumn.isComputed(field) && !feedColumns.contains(field.name()))
+        .toList();
   }
 
   /** The column for a top-level field. */
@@ -49,6 +57,6 @@ public record Source(
   }
 
   public Source with(Map<String, String> options) {
-    return new Source(container.with(options), info, schema, inferred);
+    return new Source(container.with(options), info, schema, inferred, feedColumns);
   }
 }

@@ -8,6 +8,7 @@ import io.sparkcosmos.origin.Origin.History;
 import io.sparkcosmos.origin.Origin.Link;
 import io.sparkcosmos.schema.ColumnNames;
 import io.sparkcosmos.schema.DocumentFormat;
+import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
@@ -41,10 +42,12 @@ final class StructOverlay extends Overlay {
       History history,
       Overlay overlay,
       boolean optional,
+      boolean isKey,
       boolean verbatimBack,
       boolean verbatimCopy) {}
 
   private final int width;
+  private final List<FieldPath> keys;
   private final List<Field> fields = new ArrayList<>();
   private final Map<String, Integer> byName = new HashMap<>();
   private final List<StructField> read;
@@ -67,6 +70,7 @@ final class StructOverlay extends Overlay {
       Typed now, Typed read, String label, Context context, Predicate<String> ignored) {
     super(now, read, label, context);
     this.ignored = ignored;
+    keys = now.keys();
     this.read = List.of(((StructType) read.type()).fields());
     width = ((StructType) now.type()).size();
     readNames = new ColumnNames(this.read);
@@ -79,11 +83,11 @@ final class StructOverlay extends Overlay {
 
   /** For the columns at {@code ordinals}. It is used through {@link #writeFields}. */
   static StructOverlay ofDocument(
-      StructType schema, int[] ordinals, Origin origin, Context context) {
+      StructType schema, int[] ordinals, Origin origin, List<FieldPath> keys, Context context) {
     StructOverlay document =
         new StructOverlay(
-            typed(List.of()),
-            typed(origin.source().fields()),
+            typed(List.of(), keys),
+            typed(origin.source().fields(), keys),
             "the document",
             context,
             context.read().format()::isSystemField);
@@ -99,8 +103,9 @@ final class StructOverlay extends Overlay {
     return document;
   }
 
-  private static Typed typed(List<StructField> fields) {
-    return Typed.of(DataTypes.createStructField("", DataTypes.createStructType(fields), true));
+  private static Typed typed(List<StructField> fields, List<FieldPath> keys) {
+    StructType type = DataTypes.createStructType(fields);
+    return new Typed(type, DataTypes.createStructField("", type, true), keys);
   }
 
   private void add(
@@ -112,7 +117,12 @@ final class StructOverlay extends Overlay {
     String name = Tag.storedName(place == NONE || Tag.isRenamed(field) ? field : read.get(place));
     int source = link.column() == null ? NONE : positionOf(link.column());
     Typed was = source == NONE ? null : Typed.of(read.get(source));
-    Typed now = Typed.of(field);
+    List<FieldPath> below =
+        keys.stream()
+            .filter(key -> key.names().size() > 1 && key.top().equals(name))
+            .map(key -> new FieldPath(key.names().subList(1, key.names().size())))
+            .toList();
+    Typed now = new Typed(field.dataType(), field, below);
     Overlay overlay =
         name.equals(textId)
             ? new TextIdOverlay(now, was, context)
@@ -133,6 +143,7 @@ final class StructOverlay extends Overlay {
             link.history(),
             overlay,
             optional,
+            keys.contains(FieldPath.of(name)),
             overlay.isVerbatim(true),
             overlay.isVerbatim(false)));
   }
@@ -213,7 +224,7 @@ final class StructOverlay extends Overlay {
     } else if (field.history() == History.ASSIGNED && isReplacedWhole(overlay, row, at, stored)) {
       overlay.writeAnew(name, row, at, out);
     } else if (!(field.optional() && row.isNullAt(at) && stored == null)) {
-      overlay.writeMember(name, row, at, stored, policy, out);
+      overlay.writeMember(name, row, at, stored, field.isKey() ? policy.forKey() : policy, out);
     }
   }
 
@@ -221,12 +232,12 @@ final class StructOverlay extends Overlay {
     return policy.trusts() && (policy.writeBack() ? field.verbatimBack() : field.verbatimCopy());
   }
 
-  /** An assigned null goes for a misfit too, and another array has other elements. */
+  /** An assigned null goes for a misfit too, and another struct or array has other parts. */
   private static boolean isReplacedWhole(
       Overlay overlay, InternalRow row, int at, @Nullable Value stored) {
     return row.isNullAt(at)
         ? overlay.isHidden(stored)
-        : overlay instanceof ArrayOverlay && !overlay.shows(row, at, stored);
+        : !(overlay instanceof ScalarOverlay) && !overlay.shows(row, at, stored);
   }
 
   int comparedFields() {

@@ -62,6 +62,19 @@ abstract class NumberForms extends StoredForms {
       return nativeTypes || max < Long.MAX_VALUE ? Condition.FALSE : hasKind(Kind.STRING);
     }
 
+    /** Spark makes {@code n >= 20} of {@code n > 19.5}, which 19.99 would pass. */
+    @Override
+    Condition justOutside(RowFilter.Compare compare) {
+      long bound = ((Number) compare.value()).longValue();
+      if (compare.operator() != compare.operator().inclusive() || !Encoding.isSafeInteger(bound)) {
+        return Condition.FALSE;
+      }
+      long below = compare.operator().isLowerBound() ? bound - 1 : bound;
+      return Conditions.and(
+          new Condition.Compare(path, Operator.GT, below),
+          new Condition.Compare(path, Operator.LT, below + 1));
+    }
+
     @Override
     Condition regular() {
       return Conditions.and(

@@ -77,9 +77,10 @@ final class RowTests {
       if (!strict || losses.firstMisfit() == null) {
         return Verdict.of(passesNull);
       }
-      // A misfit is a value, and none of those that its column can hold.
-      if (leaf instanceof RowFilter.IsNull && leaf.column().path().in(document) != null) {
-        return Verdict.of(!passesNull);
+      // A misfit is a value, and none of those that its column can hold. But IS NOT NULL stays
+      // open, since Spark also makes that of a test such as n != 2.5.
+      if (passesNull && leaf.column().path().in(document) != null) {
+        return Verdict.NO;
       }
       return leaf instanceof RowFilter.In in && !in.negated()
           ? Verdict.NO

@@ -129,7 +129,7 @@ public final class Sampler {
                 || (fields.isClosed() && !schema.catalogString().substring(1).contains("struct<")));
     return covers || mode == PackMode.PACKED || settings.hasMicrosoftDefaults()
         ? schema
-        : schema.add(SpecialColumn.EXTRA.column(), SpecialColumn.EXTRA.type());
+        : schema.add(SpecialColumn.inferredExtra());
   }
 
   /** A field that the query names is a column even if no result has it, typed as it is stored. */

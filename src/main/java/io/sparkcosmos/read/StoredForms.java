@@ -120,15 +120,21 @@ class StoredForms {
   final ServerFilter translateStrictly(RowFilter.Leaf leaf) {
     if (leaf instanceof RowFilter.IsNull test) {
       Condition present = new Condition.Present(path);
-      return new ServerFilter(
-          test.negated() ? Conditions.or(present, inNoObject()) : Conditions.not(present),
-          inNoObject());
+      return test.negated()
+          ? new ServerFilter(
+              Conditions.or(present, inNoObject()),
+              this instanceof TextForms ? inNoObject() : irregular(false))
+          : new ServerFilter(Conditions.not(present), inNoObject());
     }
     ServerFilter lenient = translate(leaf);
     if (leaf instanceof RowFilter.In in && !in.negated()) {
       return lenient;
     }
-    Condition misfit = Conditions.or(foreign(), inNoObject());
+    Condition misfit =
+        Conditions.or(
+            foreign(),
+            inNoObject(),
+            leaf instanceof RowFilter.Compare compare ? justOutside(compare) : Condition.FALSE);
     return new ServerFilter(
         Conditions.or(lenient.superset(), misfit), Conditions.or(lenient.doubt(), misfit));
   }
@@ -136,6 +142,11 @@ class StoredForms {
   /** Passes the misfits that a comparison with a value of the column would pass over. */
   Condition foreign() {
     return presentBut(path, mayFit());
+  }
+
+  /** Passes the misfits between a bound and the next value that the comparison fails. */
+  Condition justOutside(RowFilter.Compare compare) {
+    return Condition.FALSE;
   }
 
   /** Passes the non-null values that a test fails. */

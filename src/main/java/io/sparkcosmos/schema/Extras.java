@@ -136,7 +136,13 @@ public final class Extras {
   private static void add(Value body, @Nullable Value extra, ValueBuilder out) {
     Kind kind = body.kind();
     if (extra == null || extra.kind() != kind || (kind != Kind.OBJECT && kind != Kind.ARRAY)) {
-      out.value(extra != null && kind == Kind.NULL ? extra : body);
+      // A column that was set to null has gone with all beneath it.
+      boolean fills =
+          extra != null
+              && kind == Kind.NULL
+              && extra.kind() != Kind.OBJECT
+              && extra.kind() != Kind.ARRAY;
+      out.value(extra != null && fills ? extra : body);
       return;
     }
     Map<String, Value> left = Values.membersOf(extra);

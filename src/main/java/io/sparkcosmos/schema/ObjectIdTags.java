@@ -40,7 +40,7 @@ public final class ObjectIdTags {
               field.metadata());
       fields.add(chosen.test(path) ? Tag.OBJECT_ID.on(inner) : inner);
     }
-    return DataTypes.createStructType(fields);
+    return new StructType(fields.toArray(StructField[]::new));
   }
 
   private static DataType within(DataType type, FieldPath path, Predicate<FieldPath> chosen) {

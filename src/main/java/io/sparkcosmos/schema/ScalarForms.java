@@ -70,7 +70,7 @@ final class ScalarForms {
   private void tagged(String text, TextColumn column, ValueBuilder out) {
 
     Value meaning = column.meaning(text);
-    if (meaning == null) {
+    if (meaning == null || rules.wasText().test(text)) {
       out.text(text);
     } else if (meaning.kind() != Kind.OBJECT && meaning.kind() != Kind.ARRAY && nativeTypes) {
       out.value(meaning);

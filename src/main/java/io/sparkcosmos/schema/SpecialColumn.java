@@ -52,10 +52,14 @@ public enum SpecialColumn {
         && (this != EXTRA || field.dataType() instanceof StringType);
   }
 
+  public static StructField inferredExtra() {
+    return Tag.EXTRA.on(DataTypes.createStructField(EXTRA.column, EXTRA.type(), true));
+  }
+
   /** The schema without this column. */
   public StructType removedFrom(StructType schema) {
-    return DataTypes.createStructType(
-        Arrays.stream(schema.fields()).filter(field -> !is(field)).toList());
+    return new StructType(
+        Arrays.stream(schema.fields()).filter(field -> !is(field)).toArray(StructField[]::new));
   }
 
   /** A join can give a frame the column more than once. */

@@ -34,6 +34,8 @@ public enum Tag {
   ANY_CASE("cosmos.anyCase"),
   /** A long is stored in 32 bits where it fits. */
   INT32("cosmos.int32"),
+  /** The column is the {@code _extra} that inference added, which no user asked for. */
+  EXTRA("cosmos.extra"),
   /** The column is the whole document, as JSON text. */
   DOCUMENT("cosmos.document");
 

@@ -52,6 +52,11 @@ public final class Values {
     return value.kind() == Kind.OTHER && value.asBytes() != null && value.plainText() != null;
   }
 
+  /** An ObjectId or UUID, which other programs pass round as text. */
+  public static boolean isTextLike(Value value) {
+    return value.kind() == Kind.OBJECT_ID || isUuid(value);
+  }
+
   /** The text that a string column shows for a value. */
   public static String shown(Value value) {
     return ScalarRules.text(value).toString();

@@ -7,18 +7,21 @@ import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.error.Warnings;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Everything beyond a column's type that decides how its values are written.
  *
  * @param warnings told, once per column and encoder, of a value that is stored coarser than it is
+ * @param wasText whether text that could stand for another type is known to have been a string
  */
 public record WriteRules(
     Encoding encoding,
     boolean largeNumbersAsText,
     boolean includeNulls,
     Inclusion inclusion,
-    Consumer<String> warnings) {
+    Consumer<String> warnings,
+    Predicate<String> wasText) {
 
   public static WriteRules of(
       DocumentFormat format, Settings settings, boolean includeNulls, String writeId) {
@@ -27,7 +30,12 @@ public record WriteRules(
         settings.get(SerializationOptions.LARGE_NUMBERS) == SerializationOptions.LargeNumbers.TEXT,
         includeNulls,
         includeNulls ? Inclusion.ALWAYS : settings.get(SerializationOptions.INCLUSION),
-        message -> Warnings.once(writeId + message, message));
+        message -> Warnings.once(writeId + message, message),
+        text -> false);
+  }
+
+  public WriteRules knowing(Predicate<String> strings) {
+    return new WriteRules(encoding, largeNumbersAsText, includeNulls, inclusion, warnings, strings);
   }
 
   public DocumentFormat format() {

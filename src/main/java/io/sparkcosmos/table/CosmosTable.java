@@ -66,6 +66,7 @@ public class CosmosTable
     this.given = given;
     this.writes = new TableWrites(container, this::changed);
     SessionPlanner.addOptimization(MergeByLookup.INSTANCE, SparkSession.active());
+    SessionPlanner.addOptimization(DropNaWithoutExtra.INSTANCE, SparkSession.active());
   }
 
   public ContainerRef container() {
@@ -112,7 +113,14 @@ public class CosmosTable
           columns.inferred() && !showsExtra()
               ? SpecialColumn.EXTRA.removedFrom(columns.schema())
               : columns.schema();
-      source = Sources.remember(new Source(container, info, schema, columns.inferred()));
+      source =
+          Sources.remember(
+              new Source(
+                  container,
+                  info,
+                  schema,
+                  columns.inferred(),
+                  FeedColumns.namesIn(schema, settings)));
     }
     return source;
   }

@@ -1,6 +1,7 @@
 package io.sparkcosmos.write;
 
 import io.sparkcosmos.config.GeneralOptions;
+import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.FieldPath;
@@ -21,7 +22,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,11 +49,11 @@ final class Applier {
   }
 
   void apply(List<Mutation> mutations) {
-    apply(mutations, mutation -> false);
+    apply(mutations, List.of());
   }
 
-  /** See {@link Delivery} for what it means that a mutation {@code claims} its document. */
-  void apply(List<Mutation> mutations, Predicate<Mutation> claims) {
+  /** An upsert replaces only a document that has its values in the {@code claimed} fields. */
+  void apply(List<Mutation> mutations, List<FieldPath> claimed) {
     for (List<Turn> wave : waves(mutations)) {
       Deque<Errand> deliveries = new ArrayDeque<>(wave.size());
       for (Turn turn : wave) {
@@ -61,7 +61,10 @@ final class Applier {
         deliveries.add(
             first.operation().patches()
                 ? new PatchDelivery(context, info, first)
-                : new Delivery(context, turn.rows(), claims.test(first)));
+                : new Delivery(
+                    context,
+                    turn.rows(),
+                    first.operation() == Operation.UPSERT ? claimed : List.of()));
       }
       deliveries.removeIf(delivery -> delivery.step() == Step.DONE);
       deliver(deliveries);

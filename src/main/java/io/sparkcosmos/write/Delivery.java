@@ -4,6 +4,7 @@ import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.FieldPath;
+import io.sparkcosmos.schema.JsonText;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.DocumentWriter;
@@ -12,6 +13,7 @@ import io.sparkcosmos.store.Outcome;
 import io.sparkcosmos.store.Outcome.Status;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +47,7 @@ final class Delivery implements Errand {
   private final Context context;
   private final List<Mutation> rows;
   private final Mutation wanted;
+  private final List<FieldPath> claimed;
   private Mutation request;
   private Step step = Step.SEND;
 
@@ -58,13 +61,14 @@ final class Delivery implements Errand {
   /**
    * Several rows must be appends of one kind, to one document.
    *
-   * @param claims whether an upsert may replace only a document that has its key fields' values
+   * @param claimed the fields in which a document must have an upsert's values, to be replaced
    */
-  Delivery(Context context, List<Mutation> rows, boolean claims) {
+  Delivery(Context context, List<Mutation> rows, List<FieldPath> claimed) {
+    this.claimed = claimed;
     this.context = context;
     this.rows = rows;
     wanted = rows.size() == 1 ? rows.get(0) : context.rewrites().merged(rows);
-    request = claims ? Mutation.of(Operation.CREATE, wanted.document()) : wanted;
+    request = claimed.isEmpty() ? wanted : Mutation.of(Operation.CREATE, wanted.document());
     if (wanted.operation().isPartial()
         && (!context.writer().canApply(wanted) || Rewrites.mayReachIntoArray(wanted))) {
       step = Step.READ;
@@ -137,11 +141,18 @@ final class Delivery implements Errand {
 
   private void afterConflict(@Nullable Value stored) {
     if (wanted.operation() == Operation.UPSERT) {
-      if (stored != null && keyOf(stored).equals(keyOf(wanted.document()))) {
+      if (stored == null) {
+        uniqueKeyTaken();
+      } else if (mayReplace(stored)) {
         request = wanted;
         step = Step.SEND;
       } else {
-        uniqueKeyTaken();
+        reject(
+            ErrorCode.CONFLICT,
+            "Another document has its id, with "
+                + JsonText.keyOf(stored, claimed)
+                + ". Give the rows distinct ids, or to replace that document, name the id and"
+                + " partition key in write.keyFields.");
       }
     } else if (stored != null && context.rewrites().isReflectedIn(stored, wanted)) {
       applied(Status.INSERTED);
@@ -260,8 +271,11 @@ final class Delivery implements Errand {
     return Values.same(version, context.writer().versionOf(stored));
   }
 
-  private String keyOf(Value document) {
-    return Change.textOf(Change.valuesAt(context.keyFields(), document));
+  /** Unless rows are matched on them, a document without the claimed fields is no rival. */
+  private boolean mayReplace(Value stored) {
+    List<@Nullable Value> values = Change.valuesAt(claimed, stored);
+    return Change.textOf(values).equals(Change.textOf(Change.valuesAt(claimed, wanted.document())))
+        || (!claimed.equals(context.keyFields()) && values.stream().allMatch(Objects::isNull));
   }
 
   private void applied(Status how) {

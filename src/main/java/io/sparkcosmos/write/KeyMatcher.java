@@ -7,6 +7,7 @@ import io.sparkcosmos.schema.Edits;
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.JsonText;
 import io.sparkcosmos.schema.Kind;
+import io.sparkcosmos.schema.TextColumn;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.Condition;
@@ -21,11 +22,14 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +45,7 @@ final class KeyMatcher {
 
   private final ContainerInfo info;
   private final List<FieldPath> keyFields;
+  private final Function<List<@Nullable Value>, String> matchText;
   private final Query keysOnly;
   private final DocumentReader reader;
   private final Applier applier;
@@ -53,6 +58,7 @@ final class KeyMatcher {
     this.ledger = ledger;
     info = plan.info();
     keyFields = plan.keyFields();
+    matchText = plan.matchTexts();
     keysOnly = plan.keysOnly();
     ids = new GeneratedIds(plan, 0);
   }
@@ -62,9 +68,9 @@ final class KeyMatcher {
     while (!left.isEmpty()) {
       Map<String, List<Change>> byKey = new LinkedHashMap<>();
       for (Change change : left) {
-        if (change.key().stream().allMatch(value -> literal(value) != null)) {
+        if (change.key().stream().allMatch(KeyMatcher::isComparable)) {
           byKey
-              .computeIfAbsent(Change.textOf(change.key()), unused -> new ArrayList<>())
+              .computeIfAbsent(matchText.apply(change.key()), unused -> new ArrayList<>())
               .add(change);
         } else {
           ledger.reject(
@@ -84,7 +90,7 @@ final class KeyMatcher {
     find(
         byKey.values().stream().map(rows -> rows.get(0).key()).toList(),
         stored -> {
-          String key = Change.textOf(Change.valuesAt(keyFields, stored));
+          String key = matchText.apply(Change.valuesAt(keyFields, stored));
           boolean first = matched.add(key);
           for (Change change : byKey.getOrDefault(key, List.of())) {
             Operation operation = change.mutation().operation();
@@ -128,7 +134,7 @@ final class KeyMatcher {
             }
           }
         });
-    applier.apply(creations, mutation -> mutation.operation() == Operation.UPSERT);
+    applier.apply(creations, keyFields);
     return later;
   }
 
@@ -162,6 +168,16 @@ final class KeyMatcher {
                       + " has another partition key, which cannot change. Delete it first.");
             }
             edits.set(path, path.in(stored));
+          }
+          for (FieldPath path : keyFields) {
+            Value matched = path.in(stored);
+            Value given = path.in(mutation.document());
+            if (matched != null
+                && given != null
+                && Values.isTextLike(matched)
+                && Values.shown(matched).equals(Values.shown(given))) {
+              edits.set(path, matched);
+            }
           }
           return edits.applyTo(mutation.document(), info.format());
         });
@@ -202,16 +218,28 @@ final class KeyMatcher {
 
   private Condition isOneOf(List<List<@Nullable Value>> keys, int field) {
     return Conditions.in(
-        keyFields.get(field), keys.stream().map(key -> literal(key.get(field))).toList());
+        keyFields.get(field),
+        keys.stream()
+            .flatMap(key -> formsOf(Objects.requireNonNull(key.get(field)), keyFields.get(field)))
+            .map(Conditions::operandOf)
+            .toList());
   }
 
-  private static @Nullable Object literal(@Nullable Value value) {
-    if (value == null) {
-      return null;
+  /** The stored values that {@link WritePlan#matchTexts} takes for this one. */
+  private Stream<Value> formsOf(Value value, FieldPath field) {
+    if (info.identity().contains(field)
+        || !(value.kind() == Kind.STRING || Values.isTextLike(value))) {
+      return Stream.of(value);
     }
-    boolean comparable = !Set.of(Kind.NULL, Kind.OBJECT, Kind.ARRAY).contains(value.kind());
-    return comparable && (value.kind() != Kind.OTHER || value.asBytes() != null)
-        ? Conditions.operandOf(value)
-        : null;
+    String text = Values.shown(value);
+    return Stream.concat(
+        Stream.of(info.format().newBuilder().build(out -> out.text(text))),
+        TextColumn.shownAs(text, info.format()).stream().filter(Values::isTextLike));
+  }
+
+  private static boolean isComparable(@Nullable Value value) {
+    return value != null
+        && !Set.of(Kind.NULL, Kind.OBJECT, Kind.ARRAY).contains(value.kind())
+        && (value.kind() != Kind.OTHER || value.asBytes() != null);
   }
 }

@@ -7,8 +7,9 @@ import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
-import io.sparkcosmos.origin.Origin.History;
-import io.sparkcosmos.origin.RowOverlay;
+import io.sparkcosmos.origin.JoinedOverlay;
+import io.sparkcosmos.origin.Origin;
+import io.sparkcosmos.origin.Origins;
 import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.Edits;
 import io.sparkcosmos.schema.Extras;
@@ -63,7 +64,7 @@ final class RowBodies {
 
   private final StructType schema;
   private final int[] columns;
-  private final Map<List<Object>, RowOverlay> overlays = new HashMap<>();
+  private final Map<List<Object>, JoinedOverlay> overlays = new HashMap<>();
 
   /** An untagged column that may or may not be a packed read's document. */
   private final int doubtfulData;
@@ -101,12 +102,10 @@ final class RowBodies {
   /**
    * The document of a row.
    *
-   * @param origin the position of the read that it came from, or NONE
-   * @param stored the document that it was read from, if that was found
-   * @param writeBack whether it goes to that very document
+   * @param found the reads that it came from
+   * @param writeBack whether it goes to the very document of the first
    */
-  Value of(
-      InternalRow row, Operation operation, int origin, @Nullable Value stored, boolean writeBack) {
+  Value of(InternalRow row, Operation operation, List<Origins.Found> found, boolean writeBack) {
     Value body;
     if (layout.document != NONE) {
       body = fromText(row, operation);
@@ -115,9 +114,9 @@ final class RowBodies {
         refuseIfDocument(row);
       }
       body =
-          origin == NONE || needsRescued(origin, stored)
+          found.isEmpty() || needsRescued(found.get(0))
               ? fromColumns(row, operation)
-              : overlayFor(origin, operation).document(row, stored, operation, writeBack);
+              : overlaid(row, operation, found, writeBack);
       body = rules.inclusion().compareTo(Inclusion.NON_NULL) > 0 ? withKeys(body, row) : body;
     }
     body = withForeignId(body);
@@ -130,23 +129,26 @@ final class RowBodies {
   }
 
   /** Whether {@code _rescued} may say more than the stored document does. */
-  private boolean needsRescued(int origin, @Nullable Value stored) {
-    return layout.rescued != NONE
-        && (stored == null
-            || plan.origins().get(origin).carried() == NONE
-            || plan.origins().get(origin).links().get(layout.rescued).history()
-                != History.UNCHANGED);
+  private boolean needsRescued(Origins.Found found) {
+    Origin origin = plan.origins().get(found.origin());
+    return layout.rescued != NONE && (origin.carried() == NONE || !origin.gives(layout.rescued));
   }
 
-  private RowOverlay overlayFor(int origin, Operation operation) {
-    return overlays.computeIfAbsent(
-        List.of(origin, operation),
-        key ->
-            new RowOverlay(
-                plan.origins().get(origin),
-                schema,
-                operation == Operation.DELETE ? layout.identifying() : columns,
-                operation == Operation.DELETE || operation.isPartial() ? plan.rules(true) : rules));
+  private Value overlaid(
+      InternalRow row, Operation operation, List<Origins.Found> found, boolean writeBack) {
+    List<Integer> origins = found.stream().map(Origins.Found::origin).toList();
+    boolean deletes = operation == Operation.DELETE;
+    return overlays
+        .computeIfAbsent(
+            List.of(origins, operation),
+            key ->
+                new JoinedOverlay(
+                    origins.stream().map(plan.origins()::get).toList(),
+                    schema,
+                    deletes ? layout.identifying() : columns,
+                    plan.info().identity(),
+                    deletes || operation.isPartial() ? plan.rules(true) : rules))
+        .document(row, found, operation, writeBack);
   }
 
   /** Between the APIs, id and _id are one field. */
@@ -156,8 +158,10 @@ final class RowBodies {
       return body;
     }
 
+    FieldPath foreign = FieldPath.of(layout.foreignId);
+    boolean isKey = keys.stream().anyMatch(key -> key.top().equals(foreign.top()));
     return RowIdentities.withId(
-        new Edits().set(FieldPath.of(layout.foreignId), null).applyTo(body, format), id, format);
+        isKey ? body : new Edits().set(foreign, null).applyTo(body, format), id, format);
   }
 
   /** The row's {@code _etag}, or without that column its document's. Empty if there is none. */

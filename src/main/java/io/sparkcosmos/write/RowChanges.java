@@ -79,16 +79,17 @@ final class RowChanges {
     RowChanges unused = new RowChanges(plan, 0);
   }
 
-  Change of(InternalRow row, Origins.Found found) {
+  Change of(InternalRow row, List<Origins.Found> found) {
     Operation operation = operationOf(row);
     if (!operation.creates() && !absentKeys.isEmpty()) {
       throw layout.lacks(absentKeys, operation);
     }
-    Value read = found.stored().get();
+    Origin origin = found.isEmpty() ? null : origins.get(found.get(0).origin());
+    Value read = found.isEmpty() ? null : found.get(0).stored().get();
     Value stored = layout.document == NONE ? read : null;
     Value rowKey = layout.foreignId == null ? bodies.objectAt(row, layout.key) : null;
-    boolean writeBack = stored != null && origins.get(found.origin()).sameContainer();
-    Value body = bodies.of(row, operation, found.origin(), stored, writeBack);
+    boolean writeBack = stored != null && origin != null && origin.sameContainer();
+    Value body = bodies.of(row, operation, found, writeBack);
     Value document =
         identities.complete(
             writeBack && stored != null ? identities.withStoredKeys(body, stored) : body,
@@ -100,7 +101,7 @@ final class RowChanges {
         && !looksUp
         && !identities.namesSameDocument(document, stored)) {
       writeBack = false;
-      body = bodies.of(row, operation, found.origin(), stored, false);
+      body = bodies.of(row, operation, found, false);
       document = identities.complete(body, row, rowKey, !lacksKeyColumn);
     }
     Value given = id.in(document);
@@ -126,7 +127,7 @@ final class RowChanges {
     if (writeBack && stored != null && operation == Operation.UPSERT && sendsDifferences) {
       Mutation update = rewrites.difference(stored, document);
       // Written all the same, an unchanged row of a stream would come round for ever.
-      boolean skipped = update.paths().isEmpty() && origins.get(found.origin()).stream();
+      boolean skipped = update.paths().isEmpty() && origin != null && origin.stream();
       return new Change(skipped ? Mutation.of(Operation.UPDATE, document) : update, key, false);
     }
     Mutation mutation =

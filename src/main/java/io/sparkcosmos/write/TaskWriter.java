@@ -124,11 +124,12 @@ public final class TaskWriter implements DataWriter<InternalRow> {
       return transactions::apply;
     }
     Applier applier = new Applier(plan, context);
+    List<FieldPath> apart = plan.keysOfSourceAlone();
     DocumentReader reader = lease.account().reader(plan.info(), meter);
     Consumer<List<Change>> apply =
         looksUp
             ? new KeyMatcher(plan, reader, applier, ledger)::apply
-            : block -> applier.apply(block.stream().map(Change::mutation).toList());
+            : block -> applier.apply(block.stream().map(Change::mutation).toList(), apart);
     TextIds ids = new TextIds(plan, reader);
     return block ->
         apply.accept(
@@ -145,7 +146,7 @@ public final class TaskWriter implements DataWriter<InternalRow> {
   /** Rows wait only where their documents have to be fetched, which is done for many at once. */
   private void take(InternalRow row, Consumer<Change> next) {
     if (plan.origins().isEmpty()) {
-      pass(row, Origins.Found.ELSEWHERE, next);
+      pass(row, List.of(), next);
       return;
     }
     waiting.add(rowsAtOnce == 1 ? row : row.copy());
@@ -157,13 +158,13 @@ public final class TaskWriter implements DataWriter<InternalRow> {
   private void passWaiting(Consumer<Change> next) {
     List<InternalRow> block = List.copyOf(waiting);
     waiting.clear();
-    List<Origins.Found> found = origins.find(block);
+    List<List<Origins.Found>> found = origins.find(block);
     for (int i = 0; i < block.size(); i++) {
       pass(block.get(i), found.get(i), next);
     }
   }
 
-  private void pass(InternalRow row, Origins.Found found, Consumer<Change> next) {
+  private void pass(InternalRow row, List<Origins.Found> found, Consumer<Change> next) {
     Change change = changeOf(row, found, Objects.requireNonNull(rows));
     if (change != null) {
       next.accept(change);
@@ -201,7 +202,8 @@ public final class TaskWriter implements DataWriter<InternalRow> {
     }
   }
 
-  private @Nullable Change changeOf(InternalRow row, Origins.Found found, RowChanges changes) {
+  private @Nullable Change changeOf(
+      InternalRow row, List<Origins.Found> found, RowChanges changes) {
     try {
       return changes.of(row, found);
     } catch (ConnectorException e) {

@@ -7,12 +7,15 @@ import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.origin.Origin;
 import io.sparkcosmos.origin.Origins;
 import io.sparkcosmos.schema.FieldPath;
+import io.sparkcosmos.schema.Tag;
 import io.sparkcosmos.schema.Value;
+import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.schema.WriteRules;
 import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.store.Query;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
@@ -70,6 +73,31 @@ public record WritePlan(
         .orElseGet(info::identity);
   }
 
+  /**
+   * The fields that keep equal ids apart where the rows were read, and do not here. Without a look
+   * at them, a copy would make one document of two.
+   */
+  List<FieldPath> keysOfSourceAlone() {
+    return origins.stream()
+        .filter(origin -> origin.keepsId() && !settings().has(WriteOptions.KEY_FIELDS))
+        .filter(origin -> !origin.sameContainer())
+        .flatMap(
+            origin ->
+                origin.source().info().identity().stream()
+                    .skip(1)
+                    .filter(key -> !info.identity().contains(key))
+                    .filter(key -> isAsRead(key.top(), origin)))
+        .distinct()
+        .toList();
+  }
+
+  private boolean isAsRead(String field, Origin origin) {
+    int column = FrameLayout.first(schema, each -> Tag.storedName(each).equals(field));
+    return column == FrameLayout.NONE
+        ? Arrays.stream(schema.fields()).anyMatch(Tag.DOCUMENT::isOn)
+        : origin.links().get(column).history() != Origin.History.ASSIGNED;
+  }
+
   /** Whether a row's documents have to be found by a query. */
   boolean looksUp() {
     return !Set.copyOf(keyFields()).equals(Set.copyOf(info.identity()));
@@ -80,7 +108,27 @@ public record WritePlan(
    */
   public Function<Value, String> documentMatchTexts() {
     List<FieldPath> keyFields = keyFields();
-    return document -> Change.textOf(Change.valuesAt(keyFields, document));
+    Function<List<@Nullable Value>, String> text = matchTexts();
+    return document -> text.apply(Change.valuesAt(keyFields, document));
+  }
+
+  /**
+   * Equal for values of the key fields that match. Outside the id and partition key, an ObjectId or
+   * UUID matches its text, as in a filter.
+   */
+  Function<List<@Nullable Value>, String> matchTexts() {
+    List<FieldPath> keyFields = keyFields();
+    List<FieldPath> identity = info.identity();
+    return key -> {
+      List<@Nullable Value> plain = new ArrayList<>(key);
+      for (int i = 0; i < plain.size(); i++) {
+        Value value = plain.get(i);
+        if (value != null && Values.isTextLike(value) && !identity.contains(keyFields.get(i))) {
+          plain.set(i, info.format().newBuilder().build(out -> out.text(Values.shown(value))));
+        }
+      }
+      return Change.textOf(plain);
+    };
   }
 
   /** For rows that have been written, in the running task. */
@@ -101,7 +149,7 @@ public record WritePlan(
         .takeWhile(block -> !block.isEmpty())
         .flatMap(
             block -> {
-              Iterator<Origins.Found> each = found.find(block).iterator();
+              Iterator<List<Origins.Found>> each = found.find(block).iterator();
               List<Change> all = block.stream().map(row -> changes.of(row, each.next())).toList();
               return ids
                   .matched(
@@ -111,7 +159,8 @@ public record WritePlan(
                       })
                   .stream();
             })
-        .map(change -> Change.textOf(change.key()))
+        .map(Change::key)
+        .map(matchTexts())
         .iterator();
   }
 

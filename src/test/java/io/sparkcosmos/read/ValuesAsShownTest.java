@@ -64,10 +64,17 @@ class ValuesAsShownTest {
       Dataset<Row> rows = read(container, "price long");
 
       assertThat(Frames.ids(rows.where("price IS NULL"))).containsExactly("c");
-      assertThat(rows.where("price IS NOT NULL").count()).isEqualTo(2);
+
       assertThat(Frames.ids(rows.where("price = 10"))).containsExactly("a");
       for (String filter :
-          List.of("price > 5", "price != 10", "NOT price <=> 10", "coalesce(price, 0) = 0")) {
+          List.of(
+              "price IS NOT NULL",
+              "price != 19.99",
+              "price > 5",
+              "price > 19.5",
+              "price != 10",
+              "NOT price <=> 10",
+              "coalesce(price, 0) = 0")) {
         assertThatThrownBy(() -> rows.where(filter).count())
             .as(misfit + ": " + filter)
             .hasMessageContaining("COSMOS_VALUE_DOES_NOT_FIT");

@@ -88,6 +88,7 @@ class ExtraColumnTest {
 
     sql.run("UPDATE $c SET price = 0 WHERE price IS NULL AND $id != 'c'");
     sql.run("DELETE FROM $c WHERE price IS NULL");
+    sql.refuses("DELETE FROM $c WHERE price != 19.99 AND $id = 'a'", "COSMOS_VALUE_DOES_NOT_FIT");
     sql.refuses("DELETE FROM $c WHERE NOT price <=> 0", "COSMOS_VALUE_DOES_NOT_FIT");
 
     assertThat(sql.container().documents())

@@ -184,6 +184,9 @@ class IdentityTest {
           () ->
               noSql.write(mongo.read().option("read.packMode", mode).load()).mode("append").save());
     }
+    assertFails(
+        ErrorCode.AMBIGUOUS_ID,
+        () -> append(noSql, mongo.read().load().withColumnRenamed("_id", "id")));
   }
 
   @ContractTest(api = Api.NOSQL)
@@ -218,5 +221,63 @@ class IdentityTest {
                 "data"));
 
     assertHolds(container, "{id: 'a', n: 1}", "{id: 'b', n: 1}", "{id: 'c', n: 1}");
+  }
+
+  @ContractTest(on = {Target.GATEWAY, Target.MONGOD})
+  void aMissingPartOfAKeyIsNotTakenForNull(Target target) {
+    List<String> documents =
+        target.isMongo()
+            ? List.of("{id: {a: 1}, n: 1}", "{id: {a: 1, b: null}, n: 2}")
+            : List.of("{id: 'a', n: 1}", "{id: 'a', pk: null, n: 2}");
+    TestContainer container = target.newContainer().insert(documents);
+
+    assertThat(
+            append(container, container.read().load().where("n = 1"), "write.operation", "replace"))
+        .isEqualTo("updated=1");
+    append(container, container.read().load().where("n = 1"), "write.operation", "delete");
+
+    assertHolds(container, documents.get(1));
+  }
+
+  @ContractTest
+  void oneIdUnderTwoKeysIsNotMergedInACopy(Target target) {
+    TestContainer source =
+        Target.GATEWAY.newContainer("/pk").insert("{id: 'a', pk: 'x'}", "{id: 'a', pk: 'y'}");
+    TestContainer copy = target.newContainer("/id");
+    Dataset<Row> rows = source.read().load();
+
+    for (String counts : List.of("inserted=1", "updated=1")) {
+      copy.write(rows.where("pk = 'x'")).mode("append").save();
+      assertThat(Writes.counts()).isEqualTo(counts);
+    }
+    assertFails(ErrorCode.CONFLICT, () -> copy.write(rows).mode("append").save())
+        .contains("\"pk\":\"x\"", "write.keyFields");
+    assertHolds(copy, "{id: 'a', pk: 'x'}");
+    append(copy, rows.where("pk = 'y'"), "write.keyFields", target.idField());
+    assertHolds(copy, "{id: 'a', pk: 'y'}");
+  }
+
+  @ContractTest(api = Api.MONGO)
+  void anIdKeepsThePartsThatItsColumnLacks(Target target) {
+    TestContainer container =
+        target.newContainer().insert("{id: {a: 1, b: 1}}", "{id: {a: 1, b: 2}}");
+    TestContainer copy = container.sibling("copy").create();
+
+    append(copy, container.read().schema("_id struct<a: int>").load());
+    append(copy, container.read().load().select("_ID"));
+
+    assertStored(copy, StoredDocuments.of(container));
+  }
+
+  @ContractTest(api = Api.MONGO)
+  void textFindsAnObjectIdInAnyKeyField(Target target) {
+    TestContainer container =
+        target.newContainer().insert("{id: 'a', owner: {$oid: '" + HEX + "'}, n: 1}");
+
+    assertThat(
+            overwrite(container, rows("{owner: '" + HEX + "', n: 2}"), "write.keyFields", "owner"))
+        .isEqualTo("updated=1");
+
+    assertHolds(container, "{id: 'a', owner: {$oid: '" + HEX + "'}, n: 2}");
   }
 }
