@@ -96,10 +96,6 @@ public final class FieldNames {
   }
 
   private int slot(byte[] bytes, int from, int to) {
-    int hash = 0;
-    for (int i = from; i < to; i++) {
-      hash = 31 * hash + bytes[i];
-    }
-    return (hash ^ (hash >>> 16)) & (table.length - 1);
+    return NameHash.of(bytes, from, to) & (table.length - 1);
   }
 }

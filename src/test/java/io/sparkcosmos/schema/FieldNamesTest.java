@@ -3,8 +3,10 @@ package io.sparkcosmos.schema;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sparkcosmos.testing.TestJson;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -46,6 +48,22 @@ class FieldNamesTest {
         }
       }
     }
+  }
+
+  @Test
+  void namesOfOneHashCodeDoNotPileUp() throws IllegalAccessException {
+    List<String> known = TestJson.namesOfOneHash(13);
+    FieldNames names = new FieldNames(known);
+
+    int run = 0;
+    int longest = 0;
+    for (int position : (int[]) FieldUtils.readField(names, "table", true)) {
+      run = position < 0 ? 0 : run + 1;
+      longest = Math.max(longest, run);
+    }
+    assertThat(longest).isLessThan(200);
+    byte[] name = known.get(4_000).getBytes(UTF_8);
+    assertThat(names.positionOf(name, 0, name.length, -1)).isEqualTo(4_000);
   }
 
   @Test

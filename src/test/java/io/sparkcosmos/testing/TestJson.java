@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** JSON for tests, which may use single quotes and unquoted names: <code>{id: 'a'}</code>. */
 public final class TestJson {
@@ -17,6 +18,15 @@ public final class TestJson {
           .build();
 
   private TestJson() {}
+
+  /** 2 to this power names, all with one {@link String#hashCode}. */
+  public static List<String> namesOfOneHash(int power) {
+    return power == 0
+        ? List.of("")
+        : namesOfOneHash(power - 1).stream()
+            .flatMap(name -> Stream.of(name + "Aa", name + "BB"))
+            .toList();
+  }
 
   public static JsonNode parse(String json) {
     try {

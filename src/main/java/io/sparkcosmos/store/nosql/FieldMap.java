@@ -1,6 +1,7 @@
 package io.sparkcosmos.store.nosql;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.sparkcosmos.schema.NameHash;
 import java.util.AbstractMap;
 import java.util.AbstractSet;
 import java.util.Arrays;
@@ -23,10 +24,16 @@ final class FieldMap extends AbstractMap<String, JsonNode> {
   /** Spreads names such as f1 and f2, whose hashes are neighbours. */
   private static final int GOLDEN_RATIO = 0x9E3779B9;
 
+  /** Honest names all but never lie this far from where their hash puts them. */
+  private static final int MAX_DETOUR = 64;
+
   /** Each name, followed by its value. */
   private Object[] slots = new Object[2 * FEW_FIELDS];
 
   private int used;
+
+  /** String's hash is kept with the name, so it serves until too many names share one. */
+  private boolean crowded;
 
   /** A hash table of the slots of the values, at most half full. Zero marks a free cell. */
   private int[] cells = new int[slots.length];
@@ -55,6 +62,13 @@ final class FieldMap extends AbstractMap<String, JsonNode> {
       slots[cells[cell]] = value;
       return old;
     }
+    if (!crowded
+        && used > MAX_DETOUR
+        && ((cell - homeOf(name)) & (cells.length - 1)) > MAX_DETOUR) {
+      crowded = true;
+      rehash();
+      cell = cellOf(name);
+    }
     if (used == slots.length) {
       slots = Arrays.copyOf(slots, 2 * Math.max(MORE_FIELDS, used));
       rehash();
@@ -69,11 +83,16 @@ final class FieldMap extends AbstractMap<String, JsonNode> {
   /** The cell that has the name, or else the free one where it belongs. */
   private int cellOf(@Nullable Object name) {
     int mask = cells.length - 1;
-    int cell = (Objects.hashCode(name) * GOLDEN_RATIO) >>> Integer.numberOfLeadingZeros(mask);
+    int cell = homeOf(name);
     while (cells[cell] != 0 && !Objects.equals(name, slots[cells[cell] - 1])) {
       cell = (cell + 1) & mask;
     }
     return cell;
+  }
+
+  private int homeOf(@Nullable Object name) {
+    int hash = crowded && name instanceof String text ? NameHash.of(text) : Objects.hashCode(name);
+    return (hash * GOLDEN_RATIO) >>> Integer.numberOfLeadingZeros(cells.length - 1);
   }
 
   private void rehash() {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.IntNode;
+import io.sparkcosmos.testing.TestJson;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -59,6 +61,32 @@ class FieldMapTest {
                   .toList();
       default -> map -> map.put(name, value);
     };
+  }
+
+  @Test
+  void namesOfOneHashCodeDoNotPileUp() {
+    List<String> names = TestJson.namesOfOneHash(15);
+    Map<String, JsonNode> map = new FieldMap();
+    names.forEach(name -> map.put(name, IntNode.valueOf(map.size())));
+    AtomicInteger comparisons = new AtomicInteger();
+    Object absent =
+        new Object() {
+          @Override
+          public int hashCode() {
+            return names.get(0).hashCode();
+          }
+
+          @Override
+          public boolean equals(Object other) {
+            return comparisons.incrementAndGet() < 0;
+          }
+        };
+
+    assertThat(((Map<?, ?>) map).containsKey(absent)).isFalse();
+    assertThat(comparisons).hasValueLessThan(200);
+    assertThat(List.copyOf(map.keySet())).isEqualTo(names);
+    assertThat(names.stream().mapToInt(name -> map.get(name).intValue()).toArray())
+        .isEqualTo(IntStream.range(0, names.size()).toArray());
   }
 
   @Test
