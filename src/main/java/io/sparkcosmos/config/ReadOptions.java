@@ -92,11 +92,7 @@ public final class ReadOptions {
           .byDefault("true");
 
   public static final Option<Boolean> PUSH_GROUP_BY =
-      Option.of(
-              "read.pushdown.groupBy",
-              OptionType.FLAG,
-              "Send GROUP BY to the server. On NoSQL a task holds all groups of its range in memory,"
-                  + " so turn this off for millions of groups.")
+      Option.of("read.pushdown.groupBy", OptionType.FLAG, "Send GROUP BY to the server.")
           .byDefault("true");
 
   public static final Option<Projection> PROJECTION =

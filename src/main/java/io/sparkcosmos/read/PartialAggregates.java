@@ -6,6 +6,7 @@ import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Losses;
 import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.schema.ValueDecoder;
+import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.Condition;
 import io.sparkcosmos.store.Conditions;
 import io.sparkcosmos.store.DocumentReader;
@@ -19,6 +20,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +43,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class PartialAggregates {
   private static final int GROUPS_REREAD_AT_ONCE = 100;
+
+  /** With more, one read of the range costs less than the queries for them would. */
+  private static final int MAX_UNSURE_GROUPS = 10_000;
+
   private static final Measure COUNT_ALL = new Measure(Reduction.COUNT, null);
 
   private final Summary.Groups groups;
@@ -51,7 +57,6 @@ final class PartialAggregates {
   private final List<Range> ranges;
   private final Map<FieldPath, ValueDecoder> decoders = new HashMap<>();
   private final Losses none = new Losses(false);
-  private final List<Condition> unsureGroups = new ArrayList<>();
 
   PartialAggregates(
       Summary.Groups groups,
@@ -126,8 +131,9 @@ final class PartialAggregates {
       steps.add(() -> results(Documents.of(List.of(plan.info().format().parse("{}")))));
     }
     for (Range range : ranges) {
-      steps.add(() -> results(reader.aggregate(range, certain, grouping)));
-      steps.add(() -> toRows.apply(rereadUnsureGroups(range)));
+      Map<List<String>, Condition> unsure = new LinkedHashMap<>();
+      steps.add(() -> results(sureGroups(range, unsure)));
+      steps.add(() -> toRows.apply(reread(range, List.copyOf(unsure.values()))));
     }
     return new Rows() {
       private Rows current = results(Documents.of(List.of()));
@@ -151,7 +157,40 @@ final class PartialAggregates {
     };
   }
 
-  private Documents rereadUnsureGroups(Range range) {
+  /** A group's last result can be the unsure one, so none is given until all have come. */
+  private Documents sureGroups(Range range, Map<List<String>, Condition> unsure) {
+    if (groups.keys().stream().noneMatch(PartialAggregates::isDouble)
+        && grouping.measures().stream().allMatch(one -> one.reduction() == Reduction.COUNT)) {
+      return reader.aggregate(range, certain, grouping);
+    }
+    Spool sure = new Spool(plan.info().format());
+    try (Documents results = reader.aggregate(range, certain, grouping)) {
+      for (Value result = results.next(); result != null; result = results.next()) {
+        if (isSure(result)) {
+          sure.add(result);
+        } else if (unsure.size() < MAX_UNSURE_GROUPS) {
+          unsure.put(keyOf(result), groupOf(result));
+        } else {
+          unsure.clear();
+          unsure.put(List.of(), Condition.TRUE);
+          sure.close();
+          return Documents.of(List.of());
+        }
+      }
+    } catch (RuntimeException e) {
+      sure.close();
+      throw e;
+    }
+    return unsure.isEmpty() ? sure : sure.where(result -> !unsure.containsKey(keyOf(result)));
+  }
+
+  private List<String> keyOf(Value result) {
+    return IntStream.range(0, grouping.keys().size())
+        .mapToObj(i -> Values.canonical(scalar(result, Grouping.keyField(i))))
+        .toList();
+  }
+
+  private Documents reread(Range range, List<Condition> unsureGroups) {
     List<Supplier<Documents>> reads = new ArrayList<>();
     for (int from = 0; from < unsureGroups.size(); from += GROUPS_REREAD_AT_ONCE) {
       Condition block =
@@ -160,7 +199,6 @@ final class PartialAggregates {
                   from, Math.min(unsureGroups.size(), from + GROUPS_REREAD_AT_ONCE)));
       reads.add(() -> reader.read(range, certain.where(block)));
     }
-    unsureGroups.clear();
     return Documents.concat(reads);
   }
 
@@ -168,13 +206,8 @@ final class PartialAggregates {
     return new Rows() {
       @Override
       public @Nullable InternalRow next() {
-        for (Value result = results.next(); result != null; result = results.next()) {
-          if (isSure(result)) {
-            return rowOf(result);
-          }
-          unsureGroups.add(groupOf(result));
-        }
-        return null;
+        Value result = results.next();
+        return result == null ? null : rowOf(result);
       }
 
       @Override

@@ -49,7 +49,7 @@ record SparkAggregates(ScanPlan plan, SparkPredicates predicates) {
         groups.keys().stream().anyMatch(key -> key.path().equals(plan.info().idPath()));
     boolean declined =
         (!keys.isEmpty() && !plan.settings().get(ReadOptions.PUSH_GROUP_BY))
-            || (groupPerDocument && plan.info().abilities().holdsGroupsInMemory())
+            || (groupPerDocument && plan.info().abilities().givesGroupsInParts())
             || PartialAggregates.grouping(groups, plan.encoding()).measures().size()
                 > Grouping.MAX_MEASURES;
     return declined ? Optional.empty() : Optional.of(groups);

@@ -17,8 +17,8 @@ public interface Abilities extends Serializable {
   /** Whether {@link DocumentReader#fetch} is cheaper than a query. */
   boolean hasPointReads();
 
-  /** Whether the client must hold all groups of a GROUP BY before it gives the first. */
-  boolean holdsGroupsInMemory();
+  /** Whether each page of a GROUP BY has results for its own documents, so groups come again. */
+  boolean givesGroupsInParts();
 
   /** Whether filters, sorts and aggregates can be laid over a user's own query. */
   boolean canRefine();

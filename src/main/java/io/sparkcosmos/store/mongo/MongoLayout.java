@@ -85,7 +85,7 @@ record MongoLayout(
   }
 
   @Override
-  public boolean holdsGroupsInMemory() {
+  public boolean givesGroupsInParts() {
     return false;
   }
 

@@ -95,7 +95,7 @@ record NoSqlLayout(
   }
 
   @Override
-  public boolean holdsGroupsInMemory() {
+  public boolean givesGroupsInParts() {
     return true;
   }
 

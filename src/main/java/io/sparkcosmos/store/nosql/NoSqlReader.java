@@ -2,6 +2,7 @@ package io.sparkcosmos.store.nosql;
 
 import com.azure.cosmos.CosmosAsyncContainer;
 import com.azure.cosmos.models.CosmosItemIdentity;
+import com.azure.cosmos.models.CosmosQueryRequestOptions;
 import com.azure.cosmos.models.FeedResponse;
 import com.azure.cosmos.models.SqlQuerySpec;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -19,6 +20,7 @@ import io.sparkcosmos.store.Range;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -73,21 +75,29 @@ final class NoSqlReader implements DocumentReader {
 
   @Override
   public Documents read(Range range, Query query) {
-    return run((KeyRange) range, SqlText.select(query), query);
+    return run((KeyRange) range, SqlText.select(query), query, QueryPacing::options);
   }
 
   @Override
   public Documents aggregate(Range range, Query query, Grouping grouping) {
-    return run((KeyRange) range, SqlText.aggregate(query, grouping), query);
+    return run(
+        (KeyRange) range,
+        SqlText.aggregate(query, grouping),
+        query,
+        grouping.keys().isEmpty() ? QueryPacing::options : QueryPacing::unmerged);
   }
 
-  private Documents run(KeyRange range, SqlQuerySpec sql, Query query) {
+  private Documents run(
+      KeyRange range,
+      SqlQuerySpec sql,
+      Query query,
+      BiFunction<KeyRange, Meter, CosmosQueryRequestOptions> options) {
     boolean custom = query.custom() != null;
     return pages(
         Flux.defer(
             () ->
                 container
-                    .queryItems(sql, QueryPacing.options(range, meter), JsonNode.class)
+                    .queryItems(sql, options.apply(range, meter), JsonNode.class)
                     .byPage(query.pageSize())),
         custom ? "run read.customQuery on " : "read ");
   }

@@ -47,6 +47,16 @@ final class QueryPacing implements OperationListener {
     return options;
   }
 
+  /**
+   * Gives each page as the range sent it. With a query plan the SDK would hold all groups of a
+   * GROUP BY in memory, to merge what Spark merges anyway.
+   */
+  static CosmosQueryRequestOptions unmerged(KeyRange range, Meter meter) {
+    return ImplementationBridgeHelpers.CosmosQueryRequestOptionsHelper
+        .getCosmosQueryRequestOptionsAccessor()
+        .disallowQueryPlanRetrieval(options(range, meter).setFeedRange(range.toFeedRange()));
+  }
+
   /** A request that starts on a timer thread must not wait there. The next one pays for it. */
   @Override
   public void requestListener(OperationContext context, RxDocumentServiceRequest request) {
