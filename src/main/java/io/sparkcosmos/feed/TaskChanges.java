@@ -5,6 +5,7 @@ import io.sparkcosmos.config.ReadOptions;
 import io.sparkcosmos.connect.Accounts;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.store.Change;
+import io.sparkcosmos.store.ChangeFeed;
 import io.sparkcosmos.store.Changes;
 import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.store.Meter;
@@ -21,11 +22,23 @@ public final class TaskChanges implements AutoCloseable {
 
   public TaskChanges(
       ContainerRef container, ContainerInfo info, Mode mode, FeedTask task, Meter meter) {
+    this(container, info, mode, task, meter, true);
+  }
+
+  /** Without {@code previous}, the version before each change may be left out. */
+  public TaskChanges(
+      ContainerRef container,
+      ContainerInfo info,
+      Mode mode,
+      FeedTask task,
+      Meter meter,
+      boolean previous) {
     lease = container.lease();
     try {
+      ChangeFeed feed = lease.account().feed(info, mode, meter);
       changes =
           task.open(
-              lease.account().feed(info, mode, meter),
+              previous ? feed : feed.withoutPrevious(),
               container.settings().find(ReadOptions.MAX_ITEM_COUNT).orElse(info.pageSize()));
     } catch (RuntimeException e) {
       lease.close();

@@ -23,6 +23,11 @@ public interface ChangeFeed {
   /** Whether all versions and deletes come with no setting of the account, and no other limits. */
   boolean deletesComeFree();
 
+  /** This feed for a reader that has no use for {@link Change#previous}. */
+  default ChangeFeed withoutPrevious() {
+    return this;
+  }
+
   /** Where to start so as to see every document, in parts of about {@code partSize}. */
   Origin beginning(long partSize);
 

@@ -34,7 +34,11 @@ final class ChangeStream implements AutoCloseable {
    */
   private static final Set<Integer> POSITION_LOST = Set.of(47, 260, 280, 286);
 
-  private final Supplier<ChangeStreamIterable<RawBsonDocument>> watch;
+  /** BSONObjectTooLarge: two versions of one document can be over the limit of one event. */
+  private static final int TOO_LARGE = 10334;
+
+  private Supplier<ChangeStreamIterable<RawBsonDocument>> watch;
+  private @Nullable Supplier<ChangeStreamIterable<RawBsonDocument>> splitting;
   private final ContainerName name;
   private final MongoFailures failures;
   private final Meter meter;
@@ -56,6 +60,12 @@ final class ChangeStream implements AutoCloseable {
     this.failures = failures;
     this.meter = meter;
     token = from == null ? null : BsonDocument.parse(Objects.requireNonNull(from.token()));
+  }
+
+  /** Not every server can split events, so that is asked for only once an event needs it. */
+  ChangeStream orIfTooLarge(Supplier<ChangeStreamIterable<RawBsonDocument>> splitting) {
+    this.splitting = splitting;
+    return this;
   }
 
   static String textOf(BsonDocument token) {
@@ -97,6 +107,11 @@ final class ChangeStream implements AutoCloseable {
     } catch (MongoException e) {
       // The cursor may have moved past a lost page, so another try starts from the token.
       close();
+      if (e.getCode() == TOO_LARGE && splitting != null) {
+        watch = splitting;
+        splitting = null;
+        return fetch();
+      }
       if (POSITION_LOST.contains(e.getCode())) {
         throw FeedFailures.positionLost(
             name, "the server no longer has the changes after it (code " + e.getCode() + ")", e);

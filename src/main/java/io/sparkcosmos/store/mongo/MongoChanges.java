@@ -3,6 +3,7 @@ package io.sparkcosmos.store.mongo;
 import io.sparkcosmos.config.ContainerName;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Value;
+import io.sparkcosmos.schema.Values;
 import io.sparkcosmos.store.Backoff;
 import io.sparkcosmos.store.Change;
 import io.sparkcosmos.store.Changes;
@@ -31,6 +32,7 @@ final class MongoChanges implements Changes {
   private final ContainerName name;
   private final boolean allVersions;
   private final Duration deadline;
+  private final List<RawBsonDocument> fragments = new ArrayList<>();
   private Backoff stall;
   private long sequence;
 
@@ -66,7 +68,12 @@ final class MongoChanges implements Changes {
     }
     List<Change> changes = new ArrayList<>();
     for (int i = 0; i < events.size() && sequence < to.sequence(); i++) {
-      Change change = changeOf(events.get(i), ++sequence);
+      fragments.add(events.get(i));
+      if (!endsAnEvent(events.get(i))) {
+        continue;
+      }
+      Change change = changeOf(fragments, ++sequence);
+      fragments.clear();
       if (allVersions || change.hasBody()) {
         changes.add(change);
       }
@@ -88,27 +95,40 @@ final class MongoChanges implements Changes {
     }
   }
 
+  /** An event that is too large comes in fragments, each with some of its fields. */
+  private static boolean endsAnEvent(RawBsonDocument fragment) {
+    Value split = RawValue.of(fragment).member("splitEvent");
+    return split == null || Values.same(split.member("fragment"), split.member("of"));
+  }
+
   /** An update's document is looked up when it is read, and may be gone by then. */
-  private static Change changeOf(RawBsonDocument raw, long sequence) {
-    RawValue event = RawValue.of(raw);
+  private static Change changeOf(List<RawBsonDocument> event, long sequence) {
     Value body = object(event, "fullDocument");
-    Value type = event.member("operationType");
-    BsonValue time = raw.get("clusterTime");
+    Value type = member(event, "operationType");
+    BsonValue time = member(event, "clusterTime") instanceof RawValue raw ? raw.toBson() : null;
     return new Change(
         switch (type == null ? "" : type.asString()) {
           case "insert" -> Change.Operation.CREATE;
           case "delete" -> Change.Operation.DELETE;
           default -> Change.Operation.REPLACE;
         },
-        body == null ? Objects.requireNonNull(event.member("documentKey")) : body,
+        body == null ? Objects.requireNonNull(member(event, "documentKey")) : body,
         body != null,
         object(event, "fullDocumentBeforeChange"),
         time == null ? sequence : time.asTimestamp().getValue(),
         time == null ? null : Integer.toUnsignedLong(time.asTimestamp().getTime()));
   }
 
-  private static @Nullable Value object(Value event, String field) {
-    Value value = event.member(field);
+  private static @Nullable Value member(List<RawBsonDocument> event, String field) {
+    Value value = null;
+    for (int i = 0; value == null && i < event.size(); i++) {
+      value = RawValue.of(event.get(i)).member(field);
+    }
+    return value;
+  }
+
+  private static @Nullable Value object(List<RawBsonDocument> event, String field) {
+    Value value = member(event, field);
     return value != null && value.kind() == Kind.OBJECT ? value : null;
   }
 

@@ -44,6 +44,8 @@ final class MongoFeed implements ChangeFeed {
       BsonDocument.parse(
           "{$project: {_id: 1, fullDocument: 1, fullDocumentBeforeChange: 1, documentKey: 1,"
               + " operationType: 1, clusterTime: 1}}");
+  private static final BsonDocument SPLIT =
+      BsonDocument.parse("{$changeStreamSplitLargeEvent: {}}");
   private static final BsonDocument TOKEN_ONLY = BsonDocument.parse("{$project: {_id: 1}}");
 
   /** A backlog usually ends in one short page. More may mean that writes go on all the time. */
@@ -62,6 +64,7 @@ final class MongoFeed implements ChangeFeed {
   private final MongoFailures failures;
   private final Meter meter;
   private final MongoCharges charges;
+  private boolean previous = true;
 
   MongoFeed(
       MongoAccount account,
@@ -97,6 +100,12 @@ final class MongoFeed implements ChangeFeed {
   @Override
   public boolean deletesComeFree() {
     return !isRequestUnitService();
+  }
+
+  @Override
+  public ChangeFeed withoutPrevious() {
+    previous = false;
+    return this;
   }
 
   /** The tokens come first, so whatever the snapshot misses is in the stream. */
@@ -156,7 +165,9 @@ final class MongoFeed implements ChangeFeed {
     int size = (int) Math.min(meter.pageSize(pageSize), to.sequence() - from.sequence());
     boolean images = allVersions && keepsImages();
     return new MongoChanges(
-        start -> stream(start, () -> reading(images).batchSize(size)),
+        start ->
+            stream(start, () -> reading(images).batchSize(size))
+                .orIfTooLarge(() -> reading(images, SPLIT).batchSize(size)),
         from,
         to,
         info.name(),
@@ -192,17 +203,23 @@ final class MongoFeed implements ChangeFeed {
     return isRequestUnitService() ? reading(false) : watch(TOKEN_ONLY);
   }
 
-  private ChangeStreamIterable<RawBsonDocument> reading(boolean images) {
-    return images
-        ? watch(EVENT_FIELDS)
-            .fullDocument(FullDocument.REQUIRED)
-            .fullDocumentBeforeChange(FullDocumentBeforeChange.WHEN_AVAILABLE)
-        : watch(isRequestUnitService() ? FIXED_FIELDS : EVENT_FIELDS)
-            .fullDocument(FullDocument.UPDATE_LOOKUP);
+  private ChangeStreamIterable<RawBsonDocument> reading(boolean images, BsonDocument... last) {
+    if (!images) {
+      return watch(isRequestUnitService() ? FIXED_FIELDS : EVENT_FIELDS, last)
+          .fullDocument(FullDocument.UPDATE_LOOKUP);
+    }
+    ChangeStreamIterable<RawBsonDocument> events =
+        watch(EVENT_FIELDS, last).fullDocument(FullDocument.REQUIRED);
+    return previous
+        ? events.fullDocumentBeforeChange(FullDocumentBeforeChange.WHEN_AVAILABLE)
+        : events;
   }
 
-  private ChangeStreamIterable<RawBsonDocument> watch(BsonDocument fields) {
-    return collection.watch(List.of(allVersions ? WRITES_AND_DELETES : WRITES, fields));
+  private ChangeStreamIterable<RawBsonDocument> watch(BsonDocument fields, BsonDocument... last) {
+    List<BsonDocument> stages =
+        new ArrayList<>(List.of(allVersions ? WRITES_AND_DELETES : WRITES, fields));
+    stages.addAll(List.of(last));
+    return collection.watch(stages);
   }
 
   /** Whether the server stores each version of an updated document. */
