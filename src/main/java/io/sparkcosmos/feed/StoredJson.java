@@ -47,10 +47,16 @@ public final class StoredJson {
 
   /** Refuses text that is damaged or of a later version. {@code what} names it in the error. */
   public static <T> T read(String text, String what, int version, Function<JsonNode, T> reader) {
+    return read(text, what, version, version, reader);
+  }
+
+  /** For a reader that knows every version from {@code oldest} on. */
+  public static <T> T read(
+      String text, String what, int oldest, int version, Function<JsonNode, T> reader) {
     try {
       JsonNode json = MAPPER.readTree(text);
       long found = number(json, VERSION);
-      if (found != version) {
+      if (found < oldest || found > version) {
         throw new ConnectorException(
             ErrorCode.UNREADABLE_CHECKPOINT,
             "The saved "

@@ -6,6 +6,7 @@ import io.sparkcosmos.sync.Sync;
 import io.sparkcosmos.sync.SyncResult;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
@@ -59,6 +60,7 @@ record SyncInto(Place source, List<String> target, Map<String, String> options)
 
   @Override
   public List<Row> run(SparkSession session) {
+    Sync.refuseCosmosCatalog(session, firstTable(), DatabaseCatalog.class);
     Settings settings = source.settings(session).with(options);
     Sync sync = new Sync(session, settings, name -> Place.container(settings, name));
     List<SyncResult> results =
@@ -69,6 +71,13 @@ record SyncInto(Place source, List<String> target, Map<String, String> options)
               sync.container(new ContainerName(source.database(), source.names().get(1)), target);
         };
     return results.stream().map(SyncInto::rowOf).toList();
+  }
+
+  /** A name that resolves to the same catalog as those of all the tables. */
+  private List<String> firstTable() {
+    return source.names().size() == 2
+        ? target
+        : Stream.concat(target.stream(), Stream.of("table")).toList();
   }
 
   private static Row rowOf(SyncResult result) {

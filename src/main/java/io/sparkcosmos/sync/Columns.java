@@ -2,6 +2,7 @@ package io.sparkcosmos.sync;
 
 import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.Tag;
+import io.sparkcosmos.sync.FieldRules.Action;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -19,8 +20,9 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
-/** Grows a table's columns. None ever changes its type: what does not fit one is rescued. */
+/** Adds columns to a table, and takes those of hidden fields away. */
 final class Columns {
   /** Beyond this many fields in one struct, names are data. The rest are rescued. */
   private static final int MAX_FIELDS = 1_000;
@@ -31,15 +33,24 @@ final class Columns {
   /** The connector's own columns, and those that lake formats add while they merge. */
   private static final Pattern RESERVED =
       Pattern.compile(
-          "(?i)_(key|rawBody|etag|ts|rescued|cosmos_[a-z]+|file|pos|spec_id|partition|deleted"
+          "(?i)_(key|rawBody|etag|ts|rescued|extra|cosmos_[a-z]+|file|pos|spec_id|partition|deleted"
               + "|metadata|row_id|last_updated_sequence_number|change_type|commit_version"
               + "|commit_timestamp)");
 
   private Columns() {}
 
-  /** The columns, and after them the fields of {@code seen} that have none yet, at any depth. */
-  static StructType grown(StructType columns, StructType seen) {
-    return grown(columns, seen, RESERVED.asMatchPredicate());
+  /**
+   * The columns, and after them the fields of {@code seen} that have none yet, at any depth.
+   *
+   * @param others the table's columns that the sync did not make
+   */
+  static StructType grown(StructType columns, StructType seen, StructType others) {
+    return grown(
+        columns,
+        seen,
+        RESERVED
+            .asMatchPredicate()
+            .or(name -> Arrays.stream(others.fieldNames()).anyMatch(name::equalsIgnoreCase)));
   }
 
   private static StructType grown(StructType columns, StructType seen, Predicate<String> reserved) {
@@ -91,7 +102,36 @@ final class Columns {
     return type instanceof StructType ? new StructType() : type;
   }
 
-  private static StructField typed(StructField field, DataType type) {
+  /** The columns less the blocked ones, and with text for the hashed. */
+  static StructType redacted(StructType columns, FieldRules rules) {
+    List<StructField> kept = new ArrayList<>();
+    for (StructField column : columns.fields()) {
+      FieldRules rule = rules.at(Tag.storedName(column));
+      DataType type = rule == null ? column.dataType() : redacted(column.dataType(), rule);
+      if (type != null) {
+        kept.add(typed(column, type));
+      }
+    }
+    return DataTypes.createStructType(kept);
+  }
+
+  /** Null also where only the values can tell the type, so that they give it anew. */
+  private static @Nullable DataType redacted(DataType type, FieldRules rule) {
+    if (rule.has(Action.BLOCK) || rule.has(Action.HASH)) {
+      return rule.has(Action.BLOCK) ? null : DataTypes.StringType;
+    }
+    if (type instanceof ArrayType array) {
+      DataType element = redacted(array.elementType(), rule);
+      return element == null ? null : DataTypes.createArrayType(element);
+    }
+    if (type instanceof StructType struct) {
+      StructType rest = redacted(struct, rule);
+      return rest.isEmpty() ? null : rest;
+    }
+    return type instanceof MapType ? null : type;
+  }
+
+  static StructField typed(StructField field, DataType type) {
     return new StructField(field.name(), type, true, field.metadata());
   }
 

@@ -16,16 +16,13 @@ import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.store.Meter;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One run for one container: copy or merge, look for deletes, and rebuild if the layout is new. */
+/** One run for one container: rewrite if the layout is new, copy or merge, find deletes. */
 final class ContainerSync {
   private static final Logger LOG = LoggerFactory.getLogger(ContainerSync.class);
-  private static final String REBUILD_SUFFIX = "__cosmos_resync";
 
   /** A step is the work that a crash can cost. */
   private static final long STEP_DOCUMENTS = 1_000_000;
@@ -47,7 +44,7 @@ final class ContainerSync {
     this.target = target;
     settings = container.settings();
     info = container.describe();
-    layout = Layout.of(settings, info.format());
+    layout = Layout.of(settings, info.format(), info.identity());
     meter = container.newMeter();
     source =
         new SourceRows(
@@ -59,16 +56,9 @@ final class ContainerSync {
   }
 
   SyncResult run() {
-    SyncState state = target.state().orElse(null);
+    String state = target.stateText().orElse(null);
     if (state != null) {
-      checkFits(state);
-    }
-    boolean rebuild = state != null && !state.layout().equals(layout.fingerprint());
-    LakeTable rebuilt = target.withSuffix(REBUILD_SUFFIX);
-    SyncState begun = rebuilt.state().orElse(null);
-    if (begun != null && !(rebuild && begun.layout().equals(layout.fingerprint()))) {
-      rebuilt.drop();
-      begun = null;
+      checkFits(SyncState.parse(state));
     }
     String provider =
         target
@@ -76,18 +66,9 @@ final class ContainerSync {
             .or(() -> settings.find(SyncOptions.PROVIDER))
             .orElseGet(() -> target.session().conf().get("spark.sql.sources.default"));
     target.checkProvider(provider);
-    TableSync table = new TableSync(rebuild ? rebuilt : target, layout, source, provider);
-    if (rebuild) {
-      LOG.warn(
-          "The layout of {} has changed, so it is built anew from the documents that exist now."
-              + " Its deleted rows and earlier versions are not carried over.",
-          target);
-    }
-    bringUpToDate(table, rebuild ? begun : state);
-    if (rebuild) {
-      target.replaceWith(rebuilt, provider);
-      rebuilt.drop();
-    }
+    boolean resynced = state != null && new Resync(target, state, layout, settings).run(provider);
+    TableSync table = new TableSync(target, layout, source, provider);
+    bringUpToDate(table);
     boolean changed = !table.counts().equals(Counts.NONE);
     return new SyncResult(
         info.name(),
@@ -95,7 +76,7 @@ final class ContainerSync {
         table.counts(),
         meter.requestUnits() + source.requestUnits().sum(),
         Duration.ofNanos(System.nanoTime() - started),
-        rebuild ? "resynced" : copied ? "copied" : changed ? "merged" : "unchanged");
+        resynced ? "resynced" : copied ? "copied" : changed ? "merged" : "unchanged");
   }
 
   private void checkFits(SyncState state) {
@@ -111,20 +92,16 @@ final class ContainerSync {
     }
   }
 
-  private void bringUpToDate(TableSync table, @Nullable SyncState state) {
+  private void bringUpToDate(TableSync table) {
     Progress saved = table.resume().orElse(null);
-    if (saved == null || state == null) {
+    if (saved == null) {
       // No row of a new table can be of a deleted document that its run was not told of.
       drain(table, new Progress(beginning(), List.of(), true, System.currentTimeMillis()));
       return;
     }
-    boolean sameFeed =
-        !settings.has(FeedOptions.MODE) || settings.get(FeedOptions.MODE) == saved.offset().mode();
-    boolean sameRule =
-        state.softDeleteField().equals(Objects.toString(source.softDeleteField(), ""));
     Progress progress;
     try {
-      progress = drain(table, sameFeed && sameRule ? saved : recopy(table));
+      progress = drain(table, start(table, saved));
     } catch (Exception e) {
       ConnectorException ours = ExceptionUtils.throwableOfType(e, ConnectorException.class);
       if (ours == null
@@ -133,16 +110,28 @@ final class ContainerSync {
         throw e;
       }
       LOG.warn("The feed of {} has lost its position, so all of it is copied again.", info.name());
-      progress = drain(table, recopy(table));
+      progress = drain(table, table.reread(fromStart()));
     }
     findDeletes(table, progress);
   }
 
-  /** Starts from the beginning in a table that has rows. No feed tells which of them are gone. */
-  private Progress recopy(TableSync table) {
-    Progress progress = new Progress(beginning(), List.of(), true, 0);
-    table.save(progress);
-    return progress;
+  private Progress start(TableSync table, Progress saved) {
+    Mode mode = saved.offset().mode();
+    boolean sameFeed = !settings.has(FeedOptions.MODE) || settings.get(FeedOptions.MODE) == mode;
+    if (sameFeed && !table.rereadDue()) {
+      return saved;
+    }
+    if (!sameFeed || !mode.hasDeletes()) {
+      return table.reread(fromStart());
+    }
+    // The feed is followed with no gap, or the versions and deletes in between would be lost.
+    Progress reached = drain(table, saved);
+    return table.reread(reached.copying(planner(mode).start(new Start.Beginning()).snapshot()));
+  }
+
+  /** The beginning, for a table that has rows. No feed tells which of them are gone. */
+  private Progress fromStart() {
+    return new Progress(beginning(), List.of(), true, 0);
   }
 
   /** All versions and deletes where they are asked for, come free, or make a better history. */

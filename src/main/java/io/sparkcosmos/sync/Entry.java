@@ -2,7 +2,9 @@ package io.sparkcosmos.sync;
 
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that are shuffled by document: the target's own first, and then the changes. */
@@ -28,6 +30,19 @@ final class Entry {
 
   Entry(Row row) {
     this.row = row;
+  }
+
+  /** Of a row of the schema, which in history mode a stored row's values follow. */
+  static Entry of(InternalRow row, int valueCount) {
+    @Nullable Object[] cells = new Object[SCHEMA.size() + 1];
+    for (int i = 0; i < SCHEMA.size(); i++) {
+      Object cell = row.get(i, SCHEMA.fields()[i].dataType());
+      cells[i] = cell instanceof UTF8String text ? text.toString() : cell;
+    }
+    if (row.numFields() > SCHEMA.size() && !row.isNullAt(SCHEMA.size())) {
+      cells[SCHEMA.size()] = row.getStruct(SCHEMA.size(), valueCount).copy();
+    }
+    return new Entry(RowFactory.create(cells));
   }
 
   static Row change(
@@ -69,8 +84,8 @@ final class Entry {
     return row.getString(6);
   }
 
-  /** In history mode, a stored row's values follow the columns of the schema. */
-  Row storedValues() {
-    return row.getStruct(SCHEMA.size());
+  /** Only in history mode. */
+  @Nullable InternalRow storedValues() {
+    return (InternalRow) row.get(SCHEMA.size());
   }
 }

@@ -6,8 +6,10 @@ import io.sparkcosmos.schema.FieldPath;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -19,6 +21,7 @@ import org.apache.spark.sql.catalyst.analysis.NamespaceAlreadyExistsException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -26,6 +29,7 @@ import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** A table that a sync writes to, through its catalog's own interface. */
 record LakeTable(SparkSession session, TableCatalog catalog, Identifier name) {
@@ -34,12 +38,14 @@ record LakeTable(SparkSession session, TableCatalog catalog, Identifier name) {
   private static final String SESSION_CATALOG = "spark_catalog";
   private static final Set<String> PLAIN_FILES =
       Set.of("parquet", "orc", "avro", "json", "csv", "text", "hive");
+  private static final Pattern COSMOS_FORMATS =
+      Pattern.compile("(?i)cosmos(\\..*)?|.*\\.Cosmos\\w*Source");
 
   /** Resolves a name as Spark does: a catalog if one is named, or else the current one. */
   static LakeTable named(SparkSession session, List<String> parts) {
     var catalogs = session.sessionState().catalogManager();
-    boolean qualified = parts.size() > 1 && catalogs.isCatalogRegistered(parts.get(0));
-    CatalogPlugin plugin = qualified ? catalogs.catalog(parts.get(0)) : catalogs.currentCatalog();
+    boolean qualified = isQualified(session, parts);
+    CatalogPlugin plugin = catalogOf(session, parts);
     if (!(plugin instanceof TableCatalog tables)) {
       throw refusal("Catalog " + plugin.name() + " has no tables.");
     }
@@ -48,6 +54,16 @@ record LakeTable(SparkSession session, TableCatalog catalog, Identifier name) {
             ? catalogs.currentNamespace()
             : parts.subList(qualified ? 1 : 0, parts.size() - 1).toArray(String[]::new);
     return new LakeTable(session, tables, Identifier.of(namespace, parts.get(parts.size() - 1)));
+  }
+
+  static CatalogPlugin catalogOf(SparkSession session, List<String> parts) {
+    var catalogs = session.sessionState().catalogManager();
+    return isQualified(session, parts) ? catalogs.catalog(parts.get(0)) : catalogs.currentCatalog();
+  }
+
+  private static boolean isQualified(SparkSession session, List<String> parts) {
+    return parts.size() > 1
+        && session.sessionState().catalogManager().isCatalogRegistered(parts.get(0));
   }
 
   static void checkIsCatalog(SparkSession session, String catalog) {
@@ -110,10 +126,20 @@ record LakeTable(SparkSession session, TableCatalog catalog, Identifier name) {
 
   /** Refuses the commonest unfit format before anything is read or made. */
   void checkProvider(String provider) {
+    if (COSMOS_FORMATS.matcher(provider).matches()) {
+      throw notALake("Format " + provider);
+    }
     if (catalog.name().equals(SESSION_CATALOG)
         && PLAIN_FILES.contains(provider.toLowerCase(Locale.ROOT))) {
       throw cannotMerge(provider);
     }
+  }
+
+  static ConnectorException notALake(String target) {
+    return refusal(
+        target
+            + " stores into Cosmos DB, and COSMOS SYNC writes lake tables. Sync into Delta or Iceberg,"
+            + " or copy a container by writing its change feed to the other.");
   }
 
   private ConnectorException cannotMerge(String provider) {
@@ -138,9 +164,17 @@ record LakeTable(SparkSession session, TableCatalog catalog, Identifier name) {
     } catch (AnalysisException e) {
       ExceptionUtils.rethrow(e);
     }
-    if (!(load().orElseThrow() instanceof SupportsWrite)) {
+    Table made = load().orElseThrow();
+    if (!(made instanceof SupportsWrite)) {
       drop();
       throw cannotMerge(provider);
+    }
+    if (!made.properties().containsKey(STATE)) {
+      drop();
+      throw refusal(
+          "Catalog "
+              + catalog.name()
+              + " does not keep table properties, where a sync saves its state. Sync into Delta or Iceberg.");
     }
   }
 
@@ -171,13 +205,26 @@ record LakeTable(SparkSession session, TableCatalog catalog, Identifier name) {
     }
   }
 
-  /** One commit, in formats that stage a replacement: readers see the old rows or the new. */
-  void replaceWith(LakeTable built, String provider) {
-    String state = built.stateText().orElseThrow();
+  /** Whether one commit can replace the table's columns and rows. */
+  boolean canBeReplaced() {
+    return catalog instanceof StagingTableCatalog;
+  }
+
+  /** One commit: readers, and the next run, see the old rows and state or the new. */
+  void replace(Dataset<Row> rows, String provider, String state) {
     try {
-      built.rows().writeTo(sql()).using(provider).tableProperty(STATE, state).replace();
+      TableDefinition.kept(load().orElseThrow(), rows.writeTo(sql()).using(provider), this)
+          .tableProperty(STATE, state)
+          .replace();
     } catch (AnalysisException e) {
       ExceptionUtils.rethrow(e);
+    }
+  }
+
+  /** Fails if another run has saved a state since this text was read or saved. */
+  void checkStateIs(@Nullable String text) {
+    if (!Objects.equals(text, stateText().orElse(null))) {
+      throw TableSync.overtaken();
     }
   }
 

@@ -6,15 +6,17 @@ import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.config.SyncOptions;
 import io.sparkcosmos.schema.DocumentFormat;
 import io.sparkcosmos.schema.Encoding;
+import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.SchemaInference;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.schema.Tag;
 import java.io.Serializable;
+import java.util.List;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** How a synced table shows documents. A table that was laid out otherwise is built anew. */
+/** How a synced table shows documents. A table that was laid out otherwise is rewritten. */
 record Layout(PackMode packMode, boolean history, Redactor redactor, Encoding encoding)
     implements Serializable {
   static final String ID = "_cosmos_id";
@@ -24,17 +26,32 @@ record Layout(PackMode packMode, boolean history, Redactor redactor, Encoding en
   static final String END = "_cosmos_end";
   static final String ACTIVE = "_cosmos_active";
 
-  static Layout of(Settings settings, DocumentFormat format) {
+  static Layout of(Settings settings, DocumentFormat format, List<FieldPath> identity) {
     return new Layout(
         settings.has(ReadOptions.PACK_MODE) ? settings.get(ReadOptions.PACK_MODE) : PackMode.PACKED,
         settings.get(SyncOptions.HISTORY),
-        new Redactor(settings, format),
+        Redactor.of(settings, format, identity),
         Encoding.of(format, settings));
   }
 
   /** Synced tables store it, so it must not change. */
   String fingerprint() {
-    return packMode + (history ? " history " : " current ") + redactor.fingerprint();
+    return fingerprintWith(redactor.rules());
+  }
+
+  /** The fingerprint that this layout would have with these rules of redaction. */
+  String fingerprintWith(List<String> rules) {
+    return packMode + (history ? " history " : " current ") + redactor.fingerprintOf(rules);
+  }
+
+  /** This layout with the columns of a table that is in this state. */
+  Layout as(SyncState state) {
+    return new Layout(state.packMode(), state.history(), redactor, encoding);
+  }
+
+  /** The document columns to start from. */
+  StructType firstColumns() {
+    return isPacked() ? fewestColumns() : new StructType();
   }
 
   boolean isPacked() {

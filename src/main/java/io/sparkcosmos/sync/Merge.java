@@ -20,9 +20,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.api.java.function.MapPartitionsFunction;
 import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
 
@@ -49,16 +47,21 @@ final class Merge implements AutoCloseable {
     this.stamp = stamp;
     valueColumns = layout.valueColumns(documentColumns);
     Dataset<Row> changed = table.session().createDataFrame(changes, Entry.SCHEMA);
+    Dataset<Row> entries =
+        stored(changed)
+            .unionByName(changed, true)
+            .repartition(col(ID))
+            .sortWithinPartitions(col(ID), col("kind").geq(Entry.WRITE), col("position"));
+    StructType storedColumns =
+        layout.history() ? (StructType) entries.schema().apply("stored").dataType() : valueColumns;
     edits =
         Staged.of(
-            stored(changed)
-                .unionByName(changed, true)
-                .repartition(col(ID))
-                .sortWithinPartitions(col(ID), col("kind").geq(Entry.WRITE), col("position"))
-                .mapPartitions(
-                    (MapPartitionsFunction<Row, Row>)
-                        entries -> new RowEdits(entries, layout, documentColumns, stamp),
-                    Encoders.row(RowEdits.schema(valueColumns))));
+            InternalRows.frame(
+                table.session(),
+                InternalRows.of(entries)
+                    .mapPartitions(
+                        rows -> new RowEdits(rows, layout, documentColumns, storedColumns, stamp)),
+                RowEdits.schema(valueColumns)));
   }
 
   /** The table's rows as entries. With history, those that may be a changed document's newest. */

@@ -8,6 +8,7 @@ import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.feed.FeedOffset;
 import io.sparkcosmos.feed.StoredJson;
+import io.sparkcosmos.store.ChangeFeed.SnapshotPart;
 import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
 import java.security.ProviderException;
@@ -46,6 +47,22 @@ record Progress(FeedOffset offset, List<Attempt> attempts, boolean copying, long
   Progress trying(Attempt attempt) {
     return new Progress(
         offset, Stream.concat(attempts.stream(), Stream.of(attempt)).toList(), copying, comparedAt);
+  }
+
+  /** Reads this snapshot before the feed goes on. */
+  Progress copying(List<SnapshotPart> snapshot) {
+    return new Progress(
+        new FeedOffset(
+            offset.container(),
+            offset.instance(),
+            offset.mode(),
+            offset.notBefore(),
+            offset.plannedAt(),
+            snapshot,
+            offset.positions()),
+        List.of(),
+        true,
+        comparedAt);
   }
 
   Progress copied() {

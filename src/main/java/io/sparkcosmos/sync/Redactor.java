@@ -11,78 +11,108 @@ import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.schema.JsonText;
 import io.sparkcosmos.schema.Kind;
 import io.sparkcosmos.schema.Value;
+import io.sparkcosmos.sync.FieldRules.Action;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Prints documents without their blocked and hashed values. All that is stored passes here. */
-final class Redactor implements Serializable {
-  private static final long serialVersionUID = 1L;
+/**
+ * Prints documents without their blocked and hashed values. All that is stored passes here.
+ *
+ * @param rules each is {@link #BLOCK} or {@link #HASH} and a path, in order. Tables store them
+ * @param hidesKey whether a rule covers part of the id or partition key
+ */
+record Redactor(
+    List<String> rules, FieldRules top, String salt, boolean hidesKey, DocumentFormat format)
+    implements Serializable {
+  static final String BLOCK = "block ";
+  static final String HASH = "hash ";
 
-  /** What happens at one path, and below it. Names match in any case, as Spark's columns do. */
-  private static final class Rule implements Serializable {
-    private static final long serialVersionUID = 1L;
+  private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{64}");
 
-    private final Map<String, Rule> below = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    private boolean blocked;
-    private boolean hashed;
-  }
-
-  private final Rule top = new Rule();
-  private final Set<String> description = new TreeSet<>();
-  private final DocumentFormat format;
-  private final String salt;
-
-  Redactor(Settings settings, DocumentFormat format) {
-    this.format = format;
-    List<String> hashed = settings.find(SyncOptions.HASH_COLUMNS).orElse(List.of());
-    if (!hashed.isEmpty() && !settings.has(SyncOptions.HASH_SALT)) {
-      throw new ConnectorException(
-          ErrorCode.INVALID_OPTION,
-          "sync.hashColumns needs sync.hashSalt, or the values could be found by hashing guesses.");
+  static Redactor of(Settings settings, DocumentFormat format, List<FieldPath> identity) {
+    List<String> rules = new ArrayList<>();
+    FieldRules top = new FieldRules();
+    for (String dotted : settings.find(SyncOptions.HASH_COLUMNS).orElse(List.of())) {
+      FieldPath path = FieldPath.parse(dotted);
+      top.add(path, Action.HASH);
+      rules.add(HASH + path.toString().toLowerCase(Locale.ROOT));
     }
-    salt = hashed.isEmpty() ? "" : Secrets.valueOf(SyncOptions.HASH_SALT, settings);
-    for (String path : hashed) {
-      ruleAt("hash", path).hashed = true;
-    }
-    for (String path : settings.find(SyncOptions.BLOCK_COLUMNS).orElse(List.of())) {
-      if (FieldPath.parse(path).top().equalsIgnoreCase(format.idField())) {
+    for (String dotted : settings.find(SyncOptions.BLOCK_COLUMNS).orElse(List.of())) {
+      FieldPath path = FieldPath.parse(dotted);
+      if (path.top().equalsIgnoreCase(format.idField())) {
         throw new ConnectorException(
             ErrorCode.INVALID_OPTION,
-            "sync.blockColumns cannot hold the id, " + path + ". Put it in sync.hashColumns.");
+            "sync.blockColumns cannot hold the id, " + dotted + ". Put it in sync.hashColumns.");
       }
-      ruleAt("block", path).blocked = true;
+      top.add(path, Action.BLOCK);
+      rules.add(BLOCK + path.toString().toLowerCase(Locale.ROOT));
     }
+    boolean hidesKey = identity.stream().anyMatch(top::hidesPartOf);
+    boolean salted = hidesKey || hasAny(rules, HASH);
+    String salt =
+        salted && settings.has(SyncOptions.HASH_SALT)
+            ? Secrets.valueOf(SyncOptions.HASH_SALT, settings)
+            : "";
+    if (salted && salt.isEmpty()) {
+      throw new ConnectorException(
+          ErrorCode.INVALID_OPTION,
+          (hasAny(rules, HASH) ? "sync.hashColumns" : "Blocking part of the partition key")
+              + " needs sync.hashSalt, or the values could be found by hashing guesses.");
+    }
+    return new Redactor(rules.stream().distinct().sorted().toList(), top, salt, hidesKey, format);
   }
 
-  private Rule ruleAt(String action, String dotted) {
-    FieldPath path = FieldPath.parse(dotted);
-    description.add(action + " " + path.toString().toLowerCase(Locale.ROOT));
-    Rule rule = top;
-    for (String name : path.names()) {
-      rule = rule.below.computeIfAbsent(name, unused -> new Rule());
-    }
-    return rule;
+  static boolean hasAny(List<String> rules, String action) {
+    return rules.stream().anyMatch(rule -> rule.startsWith(action));
+  }
+
+  static FieldPath pathOf(String rule) {
+    return FieldPath.parse(rule.substring(rule.indexOf(' ') + 1));
+  }
+
+  /** For rows that were printed under these rules with this salt: no hash is hashed again. */
+  Redactor after(List<String> earlier) {
+    FieldRules tree = top.copy();
+    earlier.stream()
+        .filter(rule -> rule.startsWith(HASH))
+        .forEach(rule -> tree.add(pathOf(rule), Action.HASHED_BEFORE));
+    return new Redactor(rules, tree, salt, hidesKey, format);
   }
 
   /** Equal for redactors that print alike. Synced tables store it, so it must not change. */
   String fingerprint() {
-    return description.isEmpty() ? "none" : hash(String.join("\n", description));
+    return fingerprintOf(rules);
   }
 
-  /** A key made of the salt, if ids are hashed: positions in a feed can hold ids. */
+  /** The fingerprint that these rules would have with this salt. */
+  String fingerprintOf(List<String> some) {
+    return some.isEmpty()
+        ? "none"
+        : DigestUtils.sha256Hex((hasAny(some, HASH) ? salt : "") + String.join("\n", some));
+  }
+
+  /**
+   * The {@code _cosmos_id} for a key's plain hash, which alone would confirm a guess at the key.
+   */
+  String rowId(String keyHash) {
+    return hidesKey ? hash(keyHash) : keyHash;
+  }
+
+  /** Equal for redactors that give the same {@link #rowId}, and empty if it has no salt. */
+  String rowIdFingerprint() {
+    return hidesKey ? DigestUtils.sha256Hex("ids\0" + salt) : "";
+  }
+
+  /** A key made of the salt, if keys are hidden: positions in a feed can hold them. */
   byte @Nullable [] keyForPositions() {
-    return top.below.containsKey(format.idField())
-        ? DigestUtils.sha256("positions\0" + salt)
-        : null;
+    return hidesKey ? DigestUtils.sha256("positions\0" + salt) : null;
   }
 
   /** The document as JSON, without the service's own fields. */
@@ -90,24 +120,25 @@ final class Redactor implements Serializable {
     return JsonText.print(json -> writeObject(document, top, format::isSystemField, json));
   }
 
-  /** The id as a string column shows it. */
+  /** The id as a packed table shows it. */
   @Nullable String idOf(Value document) {
     Value id = document.member(format.idField());
     if (id == null) {
       return null;
     }
-    Rule rule = top.below.get(format.idField());
-    if (rule != null && rule.hashed) {
-      return hash(textOf(id));
+    FieldRules rule = top.at(format.idField());
+    if (rule != null && rule.has(Action.HASH)) {
+      return hashOf(id, rule);
     }
     return isText(id) ? id.asString() : JsonText.print(json -> write(id, rule, json));
   }
 
-  private void write(Value value, @Nullable Rule rule, JsonGenerator json) throws IOException {
+  private void write(Value value, @Nullable FieldRules rule, JsonGenerator json)
+      throws IOException {
     if (rule == null || value.kind() == Kind.NULL) {
       JsonText.write(value, json);
-    } else if (rule.hashed) {
-      json.writeString(hash(textOf(value)));
+    } else if (rule.has(Action.HASH)) {
+      json.writeString(hashOf(value, rule));
     } else if (value.kind() == Kind.OBJECT) {
       writeObject(value, rule, name -> false, json);
     } else if (value.kind() == Kind.ARRAY) {
@@ -121,18 +152,24 @@ final class Redactor implements Serializable {
     }
   }
 
-  private void writeObject(Value object, Rule rule, Predicate<String> omitted, JsonGenerator json)
+  private void writeObject(
+      Value object, FieldRules rule, Predicate<String> omitted, JsonGenerator json)
       throws IOException {
     json.writeStartObject();
     for (Value.Members member = object.members(); member.next(); ) {
       String name = member.name();
-      Rule below = rule.below.get(name);
-      if (!omitted.test(name) && (below == null || !below.blocked)) {
-        json.writeFieldName(name);
+      FieldRules below = rule.at(name);
+      if (!omitted.test(name) && (below == null || !below.has(Action.BLOCK))) {
+        json.writeFieldName(member.jsonName());
         write(member, below, json);
       }
     }
     json.writeEndObject();
+  }
+
+  private String hashOf(Value value, FieldRules rule) {
+    String text = textOf(value);
+    return rule.has(Action.HASHED_BEFORE) && DIGEST.matcher(text).matches() ? text : hash(text);
   }
 
   private String hash(String text) {
@@ -149,5 +186,11 @@ final class Redactor implements Serializable {
 
   private static boolean isText(Value value) {
     return value.kind() == Kind.STRING || value.kind() == Kind.OBJECT_ID;
+  }
+
+  /** Without the salt. */
+  @Override
+  public String toString() {
+    return rules.toString();
   }
 }

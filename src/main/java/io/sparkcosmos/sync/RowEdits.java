@@ -5,13 +5,14 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.Objects;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /** Works out, from entries in the order of their documents, the rows that a merge must write. */
-final class RowEdits implements Iterator<Row> {
+final class RowEdits implements Iterator<InternalRow> {
   /** Writes the whole row. */
   static final String PUT = "put";
 
@@ -21,18 +22,24 @@ final class RowEdits implements Iterator<Row> {
   /** Keeps a stored row's values, and writes only its flags and times. */
   static final String MARK = "mark";
 
-  private final Iterator<Row> entries;
+  private final Iterator<InternalRow> entries;
   private final DocumentValues decoder;
+  private final StoredDocuments documents;
+  private final StoredDocuments written;
+  private final int valueCount;
   private final boolean history;
   private final long stamp;
-  private final Deque<Row> ready = new ArrayDeque<>();
+  private final Deque<InternalRow> ready = new ArrayDeque<>();
   private @Nullable Version current;
 
   /** A document's newest row, as stored or as it is to be. */
   private static final class Version {
     private final String id;
     private @Nullable String action;
-    private @Nullable Row values;
+    private @Nullable InternalRow values;
+
+    /** With history, the document as its columns show it. */
+    private @Nullable String shown;
 
     /** Without history only a document's last write is decoded. */
     private @Nullable Entry write;
@@ -49,9 +56,18 @@ final class RowEdits implements Iterator<Row> {
     }
   }
 
-  RowEdits(Iterator<Row> entries, Layout layout, StructType documentColumns, long stamp) {
+  RowEdits(
+      Iterator<InternalRow> entries,
+      Layout layout,
+      StructType documentColumns,
+      StructType storedColumns,
+      long stamp) {
     this.entries = entries;
     this.decoder = new DocumentValues(layout, documentColumns);
+    this.documents = new StoredDocuments(layout, documentColumns, storedColumns);
+    this.written =
+        new StoredDocuments(layout, documentColumns, layout.valueColumns(documentColumns));
+    this.valueCount = storedColumns.size();
     this.history = layout.history();
     this.stamp = stamp;
   }
@@ -67,7 +83,7 @@ final class RowEdits implements Iterator<Row> {
   @Override
   public boolean hasNext() {
     while (ready.isEmpty() && entries.hasNext()) {
-      take(new Entry(entries.next()));
+      take(Entry.of(entries.next(), valueCount));
     }
     if (!entries.hasNext()) {
       finishVersion();
@@ -76,7 +92,7 @@ final class RowEdits implements Iterator<Row> {
   }
 
   @Override
-  public Row next() {
+  public InternalRow next() {
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
@@ -108,7 +124,8 @@ final class RowEdits implements Iterator<Row> {
     version.replaces = true;
     version.start = entry.position();
     version.end = entry.time();
-    version.values = history ? entry.storedValues() : null;
+    InternalRow values = entry.storedValues();
+    version.shown = values == null ? null : documents.textOf(values);
     return version;
   }
 
@@ -131,9 +148,10 @@ final class RowEdits implements Iterator<Row> {
   private void addVersion(Entry entry) {
     Version next = new Version(entry.id());
     next.values = decoder.of(entry);
+    next.shown = written.textOf(next.values);
     next.deleted = entry.kind() == Entry.SOFT_DELETE;
     Version last = current;
-    if (last != null && last.deleted == next.deleted && next.values.equals(last.values)) {
+    if (last != null && last.deleted == next.deleted && next.shown.equals(last.shown)) {
       return;
     }
     next.start = timeAfter(last, entry);
@@ -167,21 +185,23 @@ final class RowEdits implements Iterator<Row> {
     if (version == null || version.action == null) {
       return;
     }
-    boolean written = !version.action.equals(MARK);
+    boolean whole = !version.action.equals(MARK);
     // With history, a version that was live before its delete counts as a write too.
     boolean counts =
-        written && (!version.deleted || (history && !Objects.equals(version.end, version.start)));
+        whole && (!version.deleted || (history && !Objects.equals(version.end, version.start)));
     ready.add(
-        RowFactory.create(
-            version.id,
-            version.action,
-            version.seen,
-            version.deleted,
-            version.start,
-            version.end,
-            counts && !version.replaces ? 1 : 0,
-            counts && version.replaces ? 1 : 0,
-            version.deleted && !version.wasDeleted ? 1 : 0,
-            version.write == null ? version.values : decoder.of(version.write)));
+        new GenericInternalRow(
+            new @Nullable Object[] {
+              UTF8String.fromString(version.id),
+              UTF8String.fromString(version.action),
+              version.seen,
+              version.deleted,
+              version.start,
+              version.end,
+              counts && !version.replaces ? 1 : 0,
+              counts && version.replaces ? 1 : 0,
+              version.deleted && !version.wasDeleted ? 1 : 0,
+              version.write == null ? version.values : decoder.of(version.write)
+            }));
   }
 }

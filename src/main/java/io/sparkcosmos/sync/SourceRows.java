@@ -51,7 +51,7 @@ record SourceRows(
         .flatMap(
             task -> {
               Meter meter = container.newMeter();
-              TaskChanges changes = new TaskChanges(container, info, mode, task, meter);
+              TaskChanges changes = new TaskChanges(container, info, mode, task, meter, false);
               whenTaskEnds(changes::close);
               AtomicLong position = new AtomicLong();
               return rows(
@@ -121,7 +121,7 @@ record SourceRows(
   }
 
   private String idOf(Value document) {
-    return DigestUtils.sha256Hex(JsonText.keyOf(document, info.identity()));
+    return redactor.rowId(DigestUtils.sha256Hex(JsonText.keyOf(document, info.identity())));
   }
 
   private <T> Iterator<Row> rows(

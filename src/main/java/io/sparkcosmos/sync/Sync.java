@@ -17,11 +17,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,6 +32,10 @@ import org.slf4j.LoggerFactory;
 public final class Sync {
   private static final Logger LOG = LoggerFactory.getLogger(Sync.class);
   private static final int SUFFIX_DIGITS = 8;
+  private static final List<String> CALENDAR_SETTINGS =
+      List.of(
+          "spark.sql.parquet.int96RebaseModeInWrite",
+          "spark.sql.parquet.datetimeRebaseModeInWrite");
 
   private final SparkSession session;
   private final Settings settings;
@@ -48,6 +55,15 @@ public final class Sync {
                 + option
                 + ".");
       }
+    }
+  }
+
+  /** Refuses, before anything is read, a table whose catalog is of this class. */
+  public static void refuseCosmosCatalog(
+      SparkSession session, List<String> table, Class<?> cosmosCatalog) {
+    CatalogPlugin catalog = LakeTable.catalogOf(session, table);
+    if (cosmosCatalog.isInstance(catalog)) {
+      throw LakeTable.notALake("Catalog " + catalog.name());
     }
   }
 
@@ -128,7 +144,7 @@ public final class Sync {
     for (ContainerName source : sources) {
       try {
         SyncResult result =
-            new ContainerSync(containers.apply(source), targets.apply(source)).run();
+            withAnyDate(new ContainerSync(containers.apply(source), targets.apply(source))::run);
         LOG.info(
             "Synced {} into {}: {}, {}.", source, result.table(), result.status(), result.counts());
         results.add(result);
@@ -145,6 +161,22 @@ public final class Sync {
       throw failed(failures, results.size());
     }
     return results;
+  }
+
+  /**
+   * Spark 3 will not write a time before 1900 to Parquet until it is told the calendar. Tasks take
+   * that from their thread's properties unless the session says, so the session stays as it is.
+   */
+  private SyncResult withAnyDate(Supplier<SyncResult> work) {
+    SparkContext context = session.sparkContext();
+    List<String> unset =
+        CALENDAR_SETTINGS.stream().filter(key -> context.getLocalProperty(key) == null).toList();
+    unset.forEach(key -> context.setLocalProperty(key, "CORRECTED"));
+    try {
+      return work.get();
+    } finally {
+      unset.forEach(key -> context.setLocalProperty(key, null));
+    }
   }
 
   private static ConnectorException failed(Map<ContainerName, Exception> failures, int synced) {

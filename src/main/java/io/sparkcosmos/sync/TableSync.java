@@ -43,6 +43,7 @@ final class TableSync {
   private long lastStamp = startedAt;
   private Counts counts = Counts.NONE;
   private StructType columns;
+  private boolean rereadDue;
   private @Nullable String savedText;
   private @Nullable Progress saved;
 
@@ -52,13 +53,14 @@ final class TableSync {
     this.source = source;
     this.provider = provider;
     savedText = table.stateText().orElse(null);
-    columns = layout.isPacked() ? layout.fewestColumns() : new StructType();
+    columns = layout.firstColumns();
     if (savedText != null) {
       SyncState state = SyncState.parse(savedText);
-      if (!state.layout().equals(layout.fingerprint())) {
+      if (!state.isOf(layout)) {
         throw overtaken();
       }
       columns = state.columns();
+      rereadDue = state.rereadDue() || !state.softDeleteField().equals(softDeleteField());
       saved = Progress.of(state.progress(), layout.redactor().keyForPositions());
     }
   }
@@ -71,6 +73,18 @@ final class TableSync {
 
   Counts counts() {
     return counts;
+  }
+
+  /** Whether rows may lack what their documents have, although the feed has nothing new. */
+  boolean rereadDue() {
+    return rereadDue;
+  }
+
+  /** Saves a progress from which every document is read again. */
+  Progress reread(Progress progress) {
+    rereadDue = false;
+    write(progress);
+    return progress;
   }
 
   /**
@@ -157,12 +171,35 @@ final class TableSync {
   private void growColumns(JavaRDD<Row> changes, Progress progress) {
     StructType before = columns;
     if (!layout.isPacked()) {
-      columns = Columns.grown(columns, DocumentValues.columnsFor(changes, layout));
+      Survey survey =
+          Survey.of(
+              changes.map(row -> new Entry(row).json()).filter(Objects::nonNull), layout, columns);
+      if (!survey.fits() && table.canBeReplaced()) {
+        widen(survey, progress);
+        return;
+      }
+      columns =
+          survey.grown(
+              savedText == null
+                  ? new StructType()
+                  : StoredRows.otherColumns(table.rows().schema(), layout, columns));
     }
     if (savedText == null || !columns.equals(before)) {
       write(progress);
     }
     table.addMissing(layout.tableColumns(columns));
+  }
+
+  /** No format turns a long column into a double where it lies, so the table is rewritten. */
+  private void widen(Survey changes, Progress progress) {
+    LOG.info("Rewriting {}: a column is too narrow for its new numbers.", table);
+    StoredRows rows = new StoredRows(table, layout, columns);
+    columns = changes.plus(Survey.of(rows.documents(), layout, columns)).widened(rows.others());
+    checkIsOurs();
+    String text = stateAt(progress);
+    table.replace(rows.laidOut(layout, columns), provider, text);
+    savedText = text;
+    saved = progress;
   }
 
   /** Saves the progress if it is new, and fails if another run has taken over. */
@@ -175,23 +212,13 @@ final class TableSync {
   }
 
   private void checkIsOurs() {
-    if (!Objects.equals(savedText, table.stateText().orElse(null))) {
-      throw overtaken();
-    }
+    table.checkStateIs(savedText);
   }
 
   private void write(Progress progress) {
     checkIsOurs();
     columns = columns.isEmpty() ? layout.fewestColumns() : columns;
-    String text =
-        new SyncState(
-                source.info().name(),
-                layout.fingerprint(),
-                layout.history(),
-                Objects.toString(source.softDeleteField(), ""),
-                columns,
-                progress.stored(layout.redactor().keyForPositions()))
-            .toJson();
+    String text = stateAt(progress);
     if (savedText == null) {
       table.create(layout.tableColumns(columns), provider, text);
     } else {
@@ -199,6 +226,16 @@ final class TableSync {
     }
     savedText = text;
     saved = progress;
+  }
+
+  private String stateAt(Progress progress) {
+    return SyncState.of(
+            source.info().name(), layout, softDeleteField(), rereadDue, columns, progress)
+        .toJson();
+  }
+
+  private String softDeleteField() {
+    return Objects.toString(source.softDeleteField(), "");
   }
 
   private static long micros() {

@@ -44,7 +44,11 @@ class DamagedStateTest {
 
   @Provide
   Arbitrary<String> states() throws IOException {
-    return Fuzz.edited(List.of(SyncStateTest.sample("state-v1.json")), "true", "[]", "\"\"");
+    return Fuzz.edited(
+        List.of(SyncStateTest.sample("state-v1.json"), SyncStateTest.sample("state-v2.json")),
+        "true",
+        "[]",
+        "\"\"");
   }
 
   @Property(seed = "1")

@@ -146,7 +146,9 @@ class SyncCrashTest {
     ContainerRef source = ContainerRef.of(Settings.EMPTY.with(container.options()));
     Layout layout =
         Layout.of(
-            source.settings().with(SyncOptions.HISTORY, "" + history), source.describe().format());
+            source.settings().with(SyncOptions.HISTORY, "" + history),
+            source.describe().format(),
+            List.of());
     String key = history ? "{\"_id\":\"a\"}" : "{\"id\":\"a\",\"pk\":1}";
     Row stale = Entry.change(DigestUtils.sha256Hex(key), Entry.WRITE, 1, 1L, "a", "{}");
     try (Merge late =

@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sparkcosmos.config.Settings;
+import io.sparkcosmos.schema.FieldPath;
 import io.sparkcosmos.store.mongo.BsonFormat;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
 import org.apache.commons.io.IOUtils;
-import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.junit.jupiter.api.Test;
 
 class SyncStateTest {
@@ -18,13 +20,14 @@ class SyncStateTest {
   }
 
   private static Layout layout(Map<String, String> options) {
-    return Layout.of(Settings.EMPTY.with(options), BsonFormat.INSTANCE);
+    return Layout.of(
+        Settings.EMPTY.with(options), BsonFormat.INSTANCE, List.of(FieldPath.of("_id")));
   }
 
   @Test
-  void theSavedSampleOfVersion1IsStillReadAndWritten() throws IOException {
+  void theSavedSampleOfVersion1IsStillRead() throws IOException {
     SyncState state = SyncState.parse(sample("state-v1.json"));
-    assertThat(state.toJson()).isEqualTo(sample("state-v1.json"));
+    assertThat(state.isOf(layout(Map.of()))).isTrue();
     assertThat(state.layout()).isEqualTo(layout(Map.of()).fingerprint());
     assertThat(state.columns()).isEqualTo(layout(Map.of()).fewestColumns());
     Progress progress = Progress.of(state.progress(), null);
@@ -45,16 +48,30 @@ class SyncStateTest {
   }
 
   @Test
+  void theSavedSampleOfVersion2IsStillReadAndWritten() throws IOException {
+    SyncState state = SyncState.parse(sample("state-v2.json"));
+    Layout layout =
+        layout(
+            Map.of(
+                "sync.hashColumns", "_id", "sync.blockColumns", "SSN", "sync.hashSalt", "pepper"));
+    assertThat(state.toJson()).isEqualTo(sample("state-v2.json"));
+    assertThat(state.isOf(layout)).isTrue();
+    assertThat(state.rules()).isEqualTo(layout.redactor().rules());
+    assertThat(state.rereadDue()).isTrue();
+    assertThat(SyncState.parse(sample("state-v1-hashed-id.json")).isOf(layout)).isFalse();
+  }
+
+  @Test
   void aLaterVersionIsRefused() {
-    assertThatThrownBy(() -> SyncState.parse("{\"version\":2}"))
-        .hasMessageContainingAll("sync state", "version 2");
+    assertThatThrownBy(() -> SyncState.parse("{\"version\":3}"))
+        .hasMessageContainingAll("sync state", "version 3");
   }
 
   @Test
   void aDocumentThatReadsAsBrokenExtendedJsonIsRescuedWhole() {
     Layout layout = layout(Map.of("read.packMode", "nested"));
     String json = "{\"_id\":\"a\",\"x\":{\"$oid\":\"no\"}}";
-    Row values =
+    InternalRow values =
         new DocumentValues(layout, layout.fewestColumns())
             .of(new Entry(Entry.change("hash", Entry.WRITE, 1, null, "a", json)));
     assertThat(values.getString(1)).isEqualTo(json);

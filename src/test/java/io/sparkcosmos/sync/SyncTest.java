@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import io.sparkcosmos.CosmosCatalog;
+import io.sparkcosmos.read.Frames;
 import io.sparkcosmos.testing.ContractTest;
 import io.sparkcosmos.testing.ServerRequest;
 import io.sparkcosmos.testing.Target;
 import io.sparkcosmos.testing.TestContainer;
+import io.sparkcosmos.testing.TestSpark;
 import io.sparkcosmos.testing.Trait;
 import io.sparkcosmos.testing.gateway.Request;
 import java.time.Instant;
@@ -17,7 +20,9 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.bson.BsonDocument;
 
 class SyncTest {
   private static final String A = "{id: 'a', pk: 'p', n: 1}";
@@ -153,7 +158,7 @@ class SyncTest {
     container.insert("{id: 'b', pk: 'q', n: 4}");
     AtomicInteger reads = new AtomicInteger();
     // The state is read for the target, for its run, before the merge, and after it.
-    Lake.killWhen(() -> reads.incrementAndGet() > 4 && replica.rows().count() > 2);
+    Lake.killWhen(() -> reads.incrementAndGet() > 3 && replica.rows().count() > 2);
     assertThatThrownBy(() -> replica.sync("sync.history = true")).hasMessageContaining("killed");
     assertThat(replica.outcome("sync.history = true")).isEqualTo("unchanged 0 0 0");
 
@@ -173,7 +178,7 @@ class SyncTest {
   }
 
   @ContractTest(on = {Target.GATEWAY, Target.MONGOD})
-  void aNewLayoutIsBuiltAsideAndHoldsNoBlockedOrHashedValue(Target target) {
+  void aNewLayoutComesInOneCommitAndHoldsNoBlockedOrHashedValue(Target target) {
     TestContainer container =
         target
             .newContainer()
@@ -188,13 +193,16 @@ class SyncTest {
       "sync.hashColumns = 'cards.number, " + target.idField() + "'",
       "sync.hashSalt = pepper"
     };
-    Replica aside = new Replica(replica.lake(), container, replica.table() + "__cosmos_resync");
-    Lake.killWhen(aside::exists);
+    String before = replica.state();
+    AtomicInteger reads = new AtomicInteger();
+    // The state is read for the target, and again just before the table is replaced.
+    Lake.killWhen(() -> reads.incrementAndGet() == 2);
     assertThatThrownBy(() -> replica.sync(options)).hasMessageContaining("killed");
+    assertThat(replica.state()).isEqualTo(before);
     assertThat(replica.liveDocuments()).containsExactlyInAnyOrderElementsOf(container.documents());
 
-    assertThat(replica.outcome(options)).isEqualTo("resynced 2 0 0");
-    assertThat(aside.exists()).isFalse();
+    assertThat(replica.outcome(options)).isEqualTo("resynced 0 0 0");
+    assertThat(replica.rows().count()).isEqualTo(2);
     assertThat(replica.select("id, cards", "WHERE cards LIKE '[%'"))
         .containsExactly(
             DigestUtils.sha256Hex("pepperann-id")
@@ -253,11 +261,93 @@ class SyncTest {
         .containsExactlyInAnyOrder("ice." + first, "ice." + second);
   }
 
+  @ContractTest
+  void aCosmosCatalogIsRefusedAsTheTarget(Target target) {
+    TestContainer container = target.newContainer().insert(A);
+    String catalog = "into_" + target.name();
+    Map<String, String> settings =
+        Map.of(
+            "spark.sql.catalog." + catalog,
+            CosmosCatalog.class.getName(),
+            "spark.sql.catalog." + catalog + ".connectionString",
+            target.connectionString());
+    String schema = catalog + "." + container.database();
+    TestSpark.withSettings(
+        Lake.session(),
+        settings,
+        () ->
+            Map.of(
+                    "CONTAINER " + container,
+                    schema + ".copy",
+                    "DATABASE " + container.database(),
+                    schema,
+                    "ACCOUNT",
+                    catalog)
+                .forEach(
+                    (what, into) ->
+                        assertThatThrownBy(() -> Lake.ICEBERG.sync(target, what, into))
+                            .hasMessageContainingAll("COSMOS_UNFIT_TARGET", "writes lake tables")));
+    assertThat(container.requests()).isEmpty();
+    assertThat(container.sibling("copy").exists()).isFalse();
+  }
+
+  @ContractTest(on = {Target.MONGOD, Target.PROXY})
+  void anyDateIsStoredAsItIs(Target target) {
+    // The year 1, a day that the calendar of java.sql skips, and one past the year 9999.
+    List<String> times = List.of("-62135596800000", "-12219724800000", "300000000000000");
+    TestContainer container =
+        target
+            .newContainer()
+            .insert(
+                times.stream()
+                    .map("{id: '%1$s', t: {$date: {$numberLong: '%1$s'}}}"::formatted)
+                    .toList());
+    Replica replica = new Replica(target == Target.MONGOD ? Lake.DELTA : Lake.ICEBERG, container);
+    replica.sync("read.packMode = nested");
+    assertThat(replica.select("unix_millis(t)", "")).containsExactlyInAnyOrderElementsOf(times);
+    replica.sync("read.packMode = nested", "sync.blockColumns = ssn");
+    assertThat(replica.select("unix_millis(t)", "")).containsExactlyInAnyOrderElementsOf(times);
+  }
+
+  @ContractTest(on = Target.MONGOD)
+  void aDocumentWhoseTwoVersionsOverflowAnEventGetsThrough(Target target) {
+    TestContainer container = target.newContainer();
+    target
+        .mongoClient()
+        .getDatabase(container.database())
+        .runCommand(
+            BsonDocument.parse(
+                "{collMod: 'items', changeStreamPreAndPostImages: {enabled: true}}"));
+    Replica replica = new Replica(Lake.ICEBERG, container);
+    replica.sync();
+    String since = Instant.now().minusSeconds(1).toString();
+    container.insert("{id: 'a', n: 1, text: '" + "x".repeat(9 << 20) + "'}");
+    container.mongoCollection().updateOne(new BsonDocument(), BsonDocument.parse("{$set: {n: 2}}"));
+    container.insert("{id: 'b', n: 3}");
+
+    assertThat(replica.outcome()).isEqualTo("merged 2 0 0");
+    assertThat(replica.select("id, get_json_object(data, '$.n'), length(data) > 9000000", ""))
+        .containsExactlyInAnyOrder("a 2 true", "b 3 false");
+    assertThat(container.requests()).noneMatch(request -> request.body().contains("whenAvailable"));
+    // A reader of the feed is given the earlier version too.
+    Dataset<Row> changes =
+        container
+            .read()
+            .format("cosmos.changeFeed")
+            .option("changeFeed.mode", "AllVersionsAndDeletes")
+            .option("changeFeed.startFrom", since)
+            .load();
+    assertThat(Frames.rows(changes.selectExpr("n", "get_json_object(previous, '$.n')")))
+        .containsExactly("1|null", "2|1", "3|null");
+  }
+
   @ContractTest(on = Target.GATEWAY)
   void whatCannotWorkIsRefusedBeforeATableIsMade(Target target) {
     Replica replica = new Replica(Lake.DELTA, target.newContainer().insert(A));
     Map.of(
             "sync.provider = parquet", "does not support MERGE",
+            "sync.provider = cosmos", "writes lake tables",
+            "sync.blockColumns = pk", "partition key needs sync.hashSalt",
             "sync.hashColumns = n", "needs sync.hashSalt",
             "sync.blockColumns = ID", "cannot hold the id",
             "sync.deleteScan = sometimes", "sync.deleteScan takes",
