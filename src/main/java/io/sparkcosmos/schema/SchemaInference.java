@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 public final class SchemaInference {
   public static final String PACKED_COLUMN = "data";
 
+  /** Spark plans and generates code for each field of each struct, and runs out of memory. */
+  private static final int MAX_NESTED_FIELDS = 4_000;
+
   /** An object is a dictionary if it has many names, of which each object uses few. */
   private static final int DICTIONARY_NAMES = 20;
 
@@ -66,6 +69,7 @@ public final class SchemaInference {
             Comparator.comparing((String name) -> !name.equals(format.idField()))
                 .thenComparing(Comparator.naturalOrder()));
     documents
+        .narrowedTo(MAX_NESTED_FIELDS)
         .fields()
         .forEach(
             (name, shape) -> {

@@ -9,9 +9,14 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Everything seen at one place in sampled documents. Neither adding nor merging minds order. */
+/**
+ * Everything seen at one place in sampled documents. Neither adding nor merging minds order, until
+ * there are more names than memory is given for.
+ */
 public final class Shape implements Serializable {
   private static final long serialVersionUID = 1L;
 
@@ -22,6 +27,12 @@ public final class Shape implements Serializable {
 
   /** Spark runs out of stack on a schema as deep as a document can be, and ends the executor. */
   private static final int MAX_DEPTH = 32;
+
+  /** Some 60 MB. Once a sample holds this many names, an object with a new one is a dictionary. */
+  private static final int MAX_HELD_NAMES = 200_000;
+
+  /** Shared by all places in one sample. */
+  private final AtomicInteger heldNames;
 
   private final int depth;
   private final Map<Kind, Long> counts = new EnumMap<>(Kind.class);
@@ -38,12 +49,13 @@ public final class Shape implements Serializable {
   int integerDigits;
   int fractionDigits;
 
-  private Shape(int depth) {
+  private Shape(int depth, AtomicInteger heldNames) {
+    this.heldNames = heldNames;
     this.depth = depth;
   }
 
   public static Shape ofDocuments() {
-    return new Shape(0);
+    return new Shape(0, new AtomicInteger());
   }
 
   /** How often each kind of value occurred here. */
@@ -62,14 +74,50 @@ public final class Shape implements Serializable {
 
   /** The members of arrays here. */
   public Shape elements() {
-    return elements == null ? new Shape(depth + 1) : elements;
+    return elements == null ? new Shape(depth + 1, heldNames) : elements;
   }
 
   /** The members of objects here, whatever their names. */
   public Shape memberValues() {
-    Shape values = new Shape(depth + 1);
+    return memberValues(new AtomicInteger());
+  }
+
+  private Shape memberValues(AtomicInteger names) {
+    Shape values = new Shape(depth + 1, names);
     fields.values().forEach(values::merge);
     return dictionaryValues == null ? values : values.merge(dictionaryValues);
+  }
+
+  /** These documents with at most so many names below the top: the widest objects lose theirs. */
+  Shape narrowedTo(int most) {
+    if (names() - fields.size() <= most) {
+      return this;
+    }
+    Shape copy = ofDocuments().merge(this);
+    for (int width = MAX_STRUCT_FIELDS;
+        copy.names() - fields.size() > most;
+        width = width * 3 / 4) {
+      copy.forgetNamesBeyond(width);
+    }
+    return copy;
+  }
+
+  private void forgetNamesBeyond(int width) {
+    if (depth > 0 && fields.size() > width) {
+      forgetNames();
+    }
+    below().forEach(shape -> shape.forgetNamesBeyond(width));
+  }
+
+  /** How many are kept here and below. */
+  private int names() {
+    return fields.size() + below().mapToInt(Shape::names).sum();
+  }
+
+  private Stream<Shape> below() {
+    return Stream.concat(
+        fields.values().stream(),
+        Stream.concat(Stream.ofNullable(elements), Stream.ofNullable(dictionaryValues)));
   }
 
   /** Whether objects and arrays here are counted, but not looked into. */
@@ -158,9 +206,18 @@ public final class Shape implements Serializable {
     if (dictionaryValues != null) {
       return dictionaryValues;
     }
+    Shape field = fields.get(name);
+    if (field != null) {
+      return field;
+    }
     boolean top = depth == 0;
-    if (fields.size() < (top ? MAX_COLUMNS : MAX_STRUCT_FIELDS) || fields.containsKey(name)) {
-      return fields.computeIfAbsent(name, unused -> new Shape(depth + 1));
+    if (top
+        ? fields.size() < MAX_COLUMNS
+        : fields.size() < MAX_STRUCT_FIELDS && heldNames.get() < MAX_HELD_NAMES) {
+      heldNames.incrementAndGet();
+      field = new Shape(depth + 1, heldNames);
+      fields.put(name, field);
+      return field;
     }
     if (top) {
       throw new ConnectorException(
@@ -173,8 +230,11 @@ public final class Shape implements Serializable {
   }
 
   private Shape forgetNames() {
-    dictionaryValues = memberValues();
-    fields.clear();
+    if (dictionaryValues == null) {
+      heldNames.addAndGet(-fields.size() - fields.values().stream().mapToInt(Shape::names).sum());
+      dictionaryValues = memberValues(heldNames);
+      fields.clear();
+    }
     return dictionaryValues;
   }
 }

@@ -86,6 +86,7 @@ class ManyGroupsTest {
             .agg(expr("count(*) AS n"), expr("max(x) AS x"))
             .selectExpr("count(*)", "sum(n)", "max(x)");
     assertThat(Frames.plan(groups)).contains("PushedGroupBy: [g]");
+    container.target().clearRequests();
     return Frames.rows(groups);
   }
 }

@@ -1,15 +1,18 @@
 package io.sparkcosmos.schema;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sparkcosmos.config.ReadOptions.PackMode;
 import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.store.mongo.BsonFormat;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -77,5 +80,19 @@ class SchemaInferenceTest {
     assertThat(schemaOf(merged).apply("v").dataType().catalogString())
         .isEqualTo("map<string,struct<n:bigint>>");
     assertThat(schemaOf(merged)).isEqualTo(schemaOf(shapeOf(values)));
+  }
+
+  @Test
+  void aSampleHoldsABoundedNumberOfNames() {
+    String wide =
+        IntStream.range(0, 900).mapToObj("f%d: 1"::formatted).collect(joining(",", "{", "}"));
+    Shape shape =
+        shapeOf(IntStream.range(0, 400).mapToObj(i -> "{o" + i + ": " + wide + "}").toList());
+
+    Collection<Shape> objects = shape.fields().get("v").fields().values();
+    assertThat(objects.stream().mapToInt(object -> object.fields().size()).sum())
+        .isLessThan(200_000);
+    assertThat(schemaOf(shape).apply("v").dataType().catalogString())
+        .isEqualTo("map<string,map<string,bigint>>");
   }
 }
