@@ -6,20 +6,30 @@ import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.connect.Sessions;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
+import io.sparkcosmos.sql.SessionHooks;
 import io.sparkcosmos.table.CosmosTable;
 import java.util.Map;
 import java.util.Set;
-import org.apache.spark.sql.SparkSession;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.connector.catalog.SessionConfigSupport;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
-import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** The format {@code cosmos.changeFeed}: a container's changes, which cannot be written to. */
-public class CosmosChangeFeedSource implements TableProvider, DataSourceRegister {
+public class CosmosChangeFeedSource implements SessionConfigSupport, DataSourceRegister {
+  public CosmosChangeFeedSource() {
+    SessionHooks.installOnLookup();
+  }
+
+  @Override
+  public String keyPrefix() {
+    return Sessions.CARRYING_PREFIX;
+  }
+
   @Override
   public String shortName() {
     return "cosmos.changeFeed";
@@ -39,7 +49,7 @@ public class CosmosChangeFeedSource implements TableProvider, DataSourceRegister
   @Override
   public Table getTable(StructType schema, Transform[] partitioning, Map<String, String> options) {
     Settings settings =
-        Sessions.settingsOf(SparkSession.active()).with(FeedOptions.ENABLED, "true").with(options);
+        Sessions.settingsOfCaller(options).with(FeedOptions.ENABLED, "true").with(options);
     if (!settings.get(FeedOptions.ENABLED)) {
       throw new ConnectorException(
           ErrorCode.INVALID_OPTION,
@@ -48,7 +58,9 @@ public class CosmosChangeFeedSource implements TableProvider, DataSourceRegister
     return new CosmosTable(ContainerRef.of(settings), schema) {
       @Override
       public Set<TableCapability> capabilities() {
-        return Set.of(TableCapability.BATCH_READ, TableCapability.MICRO_BATCH_READ);
+        return super.capabilities().stream()
+            .filter(Set.of(TableCapability.BATCH_READ, TableCapability.MICRO_BATCH_READ)::contains)
+            .collect(Collectors.toSet());
       }
     };
   }

@@ -1,10 +1,10 @@
 package io.sparkcosmos;
 
-import io.sparkcosmos.connect.Redaction;
 import io.sparkcosmos.lookup.LookupHint;
 import io.sparkcosmos.sql.CosmosParser;
+import io.sparkcosmos.sql.SecretCommands;
+import io.sparkcosmos.sql.SessionHooks;
 import io.sparkcosmos.sql.SessionTables;
-import io.sparkcosmos.sql.SessionTruncation;
 import io.sparkcosmos.table.CosmosTable;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.AbstractFunction1;
@@ -16,13 +16,13 @@ public final class CosmosExtensions extends AbstractFunction1<SparkSessionExtens
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     extensions.injectParser((session, parser) -> CosmosParser.around(parser));
     extensions.injectResolutionRule(SessionTables::new);
-    extensions.injectPlannerStrategy(session -> SessionTruncation.INSTANCE);
+    extensions.injectPostHocResolutionRule(SecretCommands.EarlyCheck::new);
     extensions.injectPostHocResolutionRule(
         session -> new LookupHint(CosmosTable.class::isInstance));
     extensions.injectCheckRule(
         session ->
             plan -> {
-              Redaction.extend(session);
+              SessionHooks.install(session);
               return BoxedUnit.UNIT;
             });
     return BoxedUnit.UNIT;

@@ -4,6 +4,7 @@ import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.connect.Sessions;
 import io.sparkcosmos.schema.ValueEncoder;
+import io.sparkcosmos.sql.SessionHooks;
 import io.sparkcosmos.sql.SessionRelation;
 import io.sparkcosmos.table.CosmosTable;
 import io.sparkcosmos.table.Saves;
@@ -12,8 +13,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SaveMode;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.connector.catalog.TableProvider;
+import org.apache.spark.sql.connector.catalog.SessionConfigSupport;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.CreatableRelationProvider;
@@ -26,11 +26,20 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** The format {@code cosmos}. */
 public class CosmosSource
-    implements TableProvider,
+    implements SessionConfigSupport,
         CreatableRelationProvider,
         RelationProvider,
         SchemaRelationProvider,
         DataSourceRegister {
+
+  public CosmosSource() {
+    SessionHooks.installOnLookup();
+  }
+
+  @Override
+  public String keyPrefix() {
+    return Sessions.CARRYING_PREFIX;
+  }
 
   @Override
   public String shortName() {
@@ -51,9 +60,12 @@ public class CosmosSource
   @Override
   public CosmosTable getTable(
       StructType schema, Transform[] partitioning, Map<String, String> options) {
+    return table(schema, Sessions.settingsOfCaller(options).with(options));
+  }
+
+  private static CosmosTable table(StructType schema, Settings settings) {
     ValueEncoder.refuseIntervals(schema, "");
-    return new CosmosTable(
-        ContainerRef.of(Sessions.settingsOf(SparkSession.active()).with(options)), schema);
+    return new CosmosTable(ContainerRef.of(settings), schema);
   }
 
   /** Spark 4 would refuse VARIANT. The write names any column that it cannot store. */
@@ -68,8 +80,8 @@ public class CosmosSource
       SQLContext context,
       scala.collection.immutable.Map<String, String> options,
       StructType schema) {
-    return new SessionRelation(
-        context, getTable(schema, new Transform[0], Sessions.toJava(options)));
+    Settings shared = Sessions.settingsOf(context.sparkSession());
+    return new SessionRelation(context, table(schema, shared.with(Sessions.toJava(options))));
   }
 
   @Override

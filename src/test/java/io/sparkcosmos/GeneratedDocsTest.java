@@ -26,14 +26,19 @@ class GeneratedDocsTest {
                 + """
             # Options
 
-            Keys ignore case, and may carry the prefix `spark.cosmos.`. A blank value counts as not given. An
-            unknown key in one of these groups is an error that suggests the nearest one. A list has commas or line
-            breaks between its items, or is a JSON array. Put backquotes round a name that has a comma.
+            Keys ignore case, and may carry the prefix `spark.cosmos.` or `spark.datasource.cosmos.`. A blank
+            value counts as not given. A list has commas or line breaks between its items, or is a JSON array.
+            Put backquotes round a name that has a comma.
+
+            An unknown option or table property is an error that suggests the nearest one. The keys that Spark,
+            a Hive metastore, Databricks and Synapse add pass, and `ignoreOptions` lets any other through. Those
+            of Microsoft's connector and of mongo-spark are [translated or refused](migrating.md).
 
             A call's option beats the table's, then the catalog's, then the session's. Session keys are
             `spark.datasource.cosmos.<key>`, then `spark.cosmos.<key>`. Prefer the first: Microsoft's connector
             rejects keys that it does not know under the second. Options that choose or destroy data are never
-            taken from a session or a catalog.
+            taken from a session or a catalog. One that is set there fails each read or write that it would
+            affect, unless the call or table gives its own.
             """);
     for (OptionGroup group : AllOptions.GROUPS) {
       page.append("\n## ")

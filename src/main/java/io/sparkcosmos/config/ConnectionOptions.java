@@ -12,6 +12,7 @@ public final class ConnectionOptions {
               "`AccountEndpoint=…;AccountKey=…[;Database=…]` for the NoSQL API; `mongodb://…` or"
                   + " `mongodb+srv://…` for the MongoDB API. Like every secret, it may be given as"
                   + " `env:NAME` or `keyvault:https://…/secrets/NAME`.")
+          .alias("connection.uri")
           .secret();
 
   public static final Option<String> ACCOUNT_ENDPOINT =

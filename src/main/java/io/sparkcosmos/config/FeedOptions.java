@@ -89,8 +89,8 @@ public final class FeedOptions {
       Option.of(
               "changeFeed.batchCheckpointCommit",
               OptionType.choice(Commit.class),
-              "`auto`: the checkpoint moves on when a query has read the whole batch and succeeded."
-                  + " `manual`: when you copy its file `latestOffset/0` to `startOffset/0`.")
+              "`auto`: the checkpoint moves on when a write of the whole batch has succeeded."
+                  + " `manual`: only with `COSMOS COMMIT CHECKPOINT`.")
           .byDefault("auto");
 
   public static final Option<Boolean> METADATA_COLUMNS =

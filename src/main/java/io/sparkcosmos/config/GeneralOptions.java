@@ -39,5 +39,13 @@ public final class GeneralOptions {
               "How long to wait for the reply to a write before it counts as lost.")
           .byDefault("65s");
 
+  public static final Option<List<String>> IGNORE_OPTIONS =
+      Option.of(
+          "ignoreOptions",
+          OptionType.LIST,
+          "Unknown keys to let through, such as a platform's, or your own notes among a table's"
+              + " properties. A final `*` stands for any ending. The lists of the session, catalog,"
+              + " table and call add up.");
+
   private GeneralOptions() {}
 }

@@ -9,28 +9,18 @@ import static io.sparkcosmos.config.WriteOptions.OPERATION;
 
 import io.sparkcosmos.config.MicrosoftOptions.DateTimeMode;
 import io.sparkcosmos.config.MicrosoftOptions.Strategy;
+import io.sparkcosmos.config.OtherConnector.Lacking;
 import io.sparkcosmos.config.SerializationOptions.Inclusion;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
-import io.sparkcosmos.error.Warnings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 
 /** The whole translation from the options of Microsoft's connector to ours. */
 final class Microsoft {
-  /**
-   * A key that we lack, although results may depend on it.
-   *
-   * @param harmless matches the values that ask for what we do anyway
-   */
-  private record Lacking(String key, String harmless, String instead) {}
-
   private static final Map<Option<?>, String> DEFAULTS =
       Map.ofEntries(
           Map.entry(ReadOptions.CONVERSION_MODE, "Relaxed"),
@@ -43,7 +33,6 @@ final class Microsoft {
           Map.entry(FeedOptions.METADATA_COLUMNS, "true"),
           Map.entry(ThroughputOptions.ENABLED, "false"));
 
-  /** Keys that tune machinery which we do not have. A star stands for any ending. */
   private static final List<String> TUNING =
       List.of(
           "account.azureEnvironment.management",
@@ -98,6 +87,9 @@ final class Microsoft {
           new Lacking(
               "spark.synapse.linkedService", "", "Give the account as a connectionString."));
 
+  private static final OtherConnector KEYS =
+      new OtherConnector("Microsoft's connector", TUNING, LACKING);
+
   private Microsoft() {}
 
   static Optional<String> defaultOf(Option<?> option) {
@@ -106,52 +98,13 @@ final class Microsoft {
 
   /** The options less the keys that mean nothing here, which are logged. Refuses those we lack. */
   static Map<String, String> sifted(Map<String, String> options) {
-    Map<String, String> kept = new HashMap<>();
-    Set<String> ignored = new TreeSet<>();
-    options.forEach(
-        (key, text) -> {
-          String bare = AllOptions.normalized(key);
-          if (isTuning(bare) || isLackingButHarmless(bare, text == null ? "" : text.strip())) {
-            ignored.add(key);
-          } else if (bare.equals(ConnectionOptions.AUTH_TYPE.key()) && text != null) {
-            kept.put(key, text.replaceAll("(?i)ServicePrinciple", "ServicePrincipal"));
-          } else {
-            kept.put(key, text);
-          }
-        });
-    if (!ignored.isEmpty()) {
-      Warnings.once(
-          "tuning " + ignored.stream().map(AllOptions::normalized).sorted().toList(),
-          "These options of Microsoft's connector have no effect here: " + ignored + ".");
-    }
+    Map<String, String> kept = KEYS.sifted(options);
+    kept.replaceAll(
+        (key, text) ->
+            text != null && AllOptions.normalized(key).equals(ConnectionOptions.AUTH_TYPE.key())
+                ? text.replaceAll("(?i)ServicePrinciple", "ServicePrincipal")
+                : text);
     return kept;
-  }
-
-  private static boolean isTuning(String key) {
-    return TUNING.stream()
-        .anyMatch(
-            known ->
-                known.endsWith("*")
-                    ? key.regionMatches(true, 0, known, 0, known.length() - 1)
-                    : key.equalsIgnoreCase(known));
-  }
-
-  private static boolean isLackingButHarmless(String key, String text) {
-    for (Lacking lacking : LACKING) {
-      if (lacking.key().equalsIgnoreCase(key)) {
-        if (text.isEmpty() || Pattern.matches("(?i)" + lacking.harmless(), text)) {
-          return true;
-        }
-        throw new ConnectorException(
-            ErrorCode.UNSUPPORTED,
-            "Option "
-                + lacking.key()
-                + " of Microsoft's connector is not supported, and results may depend on it."
-                + " Remove it. "
-                + lacking.instead());
-      }
-    }
-    return false;
   }
 
   /** A layer of checked options, with ours in place of the keys that stand for them. */
@@ -216,15 +169,5 @@ final class Microsoft {
       case ALWAYS_EPOCH_MILLISECONDS_WITH_SYSTEM_DEFAULT_TIMEZONE ->
           Map.of(TIMESTAMP_FORMAT, "epochMillis", DATE_FORMAT, "localEpochMillis");
     };
-  }
-
-  /** Microsoft's connector would obey this shared option, so going on without it is not safe. */
-  static ConnectorException notInherited(Option<?> option) {
-    return new ConnectorException(
-        ErrorCode.INVALID_OPTION,
-        "Option "
-            + (option == OPERATION || option == IF_UNCHANGED ? MicrosoftOptions.STRATEGY : option)
-            + " is set for the session or catalog. It chooses or destroys data, so it is never"
-            + " inherited. Move it to the call or table.");
   }
 }

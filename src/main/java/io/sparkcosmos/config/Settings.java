@@ -2,14 +2,12 @@ package io.sparkcosmos.config;
 
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
-import io.sparkcosmos.error.Warnings;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -18,14 +16,16 @@ import org.jspecify.annotations.Nullable;
 /** The options in force, checked and immutable. Built from the session up to the call. */
 public final class Settings implements Serializable {
   private static final long serialVersionUID = 1L;
-  private static final String DATASOURCE_PREFIX = "spark.datasource.cosmos.";
   private static final String RESULT_KEY = "lastwrite";
+
+  /** Starts the key of a session's setting that travels among a call's options. */
+  public static final String CARRIED = ".";
 
   public static final Settings EMPTY = new Settings(Map.of(), Set.of());
 
   private final Map<String, String> texts;
 
-  /** Keys that a session or catalog gave, and that were not inherited. */
+  /** Keys that a session or catalog gave, that are not inherited, and that no call has given. */
   private final Set<String> withheld;
 
   private Settings(Map<String, String> texts, Set<String> withheld) {
@@ -35,40 +35,53 @@ public final class Settings implements Serializable {
 
   /** What a session's configuration passes on to every read and write. */
   public static Settings ofSession(Map<String, String> configuration) {
-    return EMPTY
+    Map<String, String> preferred = under(AllOptions.DATASOURCE_PREFIX, configuration);
+    return new Settings(ignoring(EMPTY.ignoredWith(preferred)), Set.of())
+        .withShared(MongoSpark.choosingIn(configuration))
         .withShared(under(AllOptions.PREFIX, configuration))
-        .withShared(under(DATASOURCE_PREFIX, configuration));
+        .withShared(preferred);
   }
 
-  /** Adds a catalog's or session's options, less those that choose or destroy data. */
+  /**
+   * Adds a catalog's or session's options. One that chooses or destroys data is not inherited: it
+   * fails whatever depends on it, unless the table or call gives its own.
+   */
   public Settings withShared(Map<String, String> options) {
     Map<String, String> layer = checked(options);
-    Settings next = withholding(Microsoft.expanded(layer));
-    for (Option<?> option : optionsOf(layer)) {
-      if (!option.inherits(Objects.requireNonNull(layer.get(option.key())))) {
-        layer.remove(option.key());
-        Warnings.once(
-            "inherited " + option,
-            "Ignoring " + option + " of the session or catalog: give it to the call or table.");
-      }
-    }
-    return next.overriddenBy(Microsoft.expanded(layer));
-  }
-
-  private Settings withholding(Map<String, String> layer) {
-    Set<String> keys = new HashSet<>(withheld);
-    for (Option<?> option : optionsOf(layer)) {
-      String text = Objects.requireNonNull(layer.get(option.key()));
-      if (!option.inherits(text) && !EMPTY.find(option).equals(Optional.of(option.parse(text)))) {
-        keys.add(option.key());
-      }
-    }
-    return new Settings(texts, keys);
+    Set<String> refused = new HashSet<>();
+    Microsoft.expanded(layer)
+        .forEach(
+            (key, text) -> {
+              Option<?> option = AllOptions.find(key).orElseThrow();
+              if (!option.inherits(text)
+                  && !EMPTY.find(option).equals(Optional.of(option.parse(text)))) {
+                refused.add(key);
+              }
+            });
+    layer
+        .entrySet()
+        .removeIf(one -> !AllOptions.find(one.getKey()).orElseThrow().inherits(one.getValue()));
+    Settings next = overriddenBy(Microsoft.expanded(layer));
+    refused.addAll(next.withheld);
+    return new Settings(next.texts, refused);
   }
 
   /** Adds a table's or call's options. */
   public Settings with(Map<String, String> options) {
     return overriddenBy(Microsoft.expanded(checked(options)));
+  }
+
+  /** Checks a table's properties, and gives those that are options under their declared keys. */
+  public Map<String, String> optionsAmong(Map<String, String> properties) {
+    Map<String, String> layer = checked(properties);
+    var unused = Microsoft.expanded(layer);
+    return layer;
+  }
+
+  /** A write asks for some options only when it has begun, which is too late for a refusal. */
+  public void checkWriteInheritsNothing() {
+    AllOptions.WRITE.options().forEach(this::has);
+    PatchOptions.ALL.forEach(this::has);
   }
 
   public Settings with(Option<?> option, String text) {
@@ -105,11 +118,17 @@ public final class Settings implements Serializable {
   }
 
   private Optional<String> given(Option<?> option) {
-    String text = texts.get(option.key());
-    if (text == null && withheld.contains(option.key()) && hasMicrosoftDefaults()) {
-      throw Microsoft.notInherited(option);
+    if (withheld.contains(option.key())) {
+      boolean ofStrategy = option == WriteOptions.OPERATION || option == WriteOptions.IF_UNCHANGED;
+      throw new ConnectorException(
+          ErrorCode.INVALID_OPTION,
+          "Option "
+              + option
+              + (ofStrategy ? ", or a key such as write.strategy that sets it," : "")
+              + " is set for the session or catalog. It chooses or destroys data, so it is never"
+              + " inherited. Move it to the call or table.");
     }
-    return Optional.ofNullable(text);
+    return Optional.ofNullable(texts.get(option.key()));
   }
 
   public boolean hasMicrosoftDefaults() {
@@ -138,7 +157,15 @@ public final class Settings implements Serializable {
           }
         });
     merged.putAll(layer);
-    return new Settings(merged, withheld);
+    merged.putAll(ignoring(ignoredWith(layer)));
+    Set<String> unanswered = new HashSet<>(withheld);
+    unanswered.removeAll(layer.keySet());
+    List<String> operation =
+        List.of(WriteOptions.OPERATION.key(), WriteOptions.OPERATION_COLUMN.key());
+    if (operation.stream().anyMatch(layer::containsKey)) {
+      unanswered.removeAll(operation);
+    }
+    return new Settings(merged, unanswered);
   }
 
   private boolean changes(Map<String, String> layer, Option<?> option) {
@@ -146,15 +173,35 @@ public final class Settings implements Serializable {
     return text != null && !text.equals(texts.get(option.key()));
   }
 
+  /** The keys to let through: those that are listed so far, and those that the options list. */
+  private Set<String> ignoredWith(Map<String, String> options) {
+    Option<List<String>> list = GeneralOptions.IGNORE_OPTIONS;
+    Set<String> keys = new TreeSet<>(find(list).orElse(List.of()));
+    options.forEach(
+        (key, text) -> {
+          if (text != null && AllOptions.normalized(key).equalsIgnoreCase(list.key())) {
+            keys.addAll(list.parse(text));
+          }
+        });
+    return keys;
+  }
+
+  private static Map<String, String> ignoring(Set<String> keys) {
+    return keys.isEmpty()
+        ? Map.of()
+        : Map.of(GeneralOptions.IGNORE_OPTIONS.key(), String.join(",", keys));
+  }
+
   /** The options under their declared keys. A blank value counts as not given. */
-  private static Map<String, String> checked(Map<String, String> options) {
+  private Map<String, String> checked(Map<String, String> options) {
     Map<String, String> layer = new HashMap<>();
-    Microsoft.sifted(options)
+    Set<String> ignored = ignoredWith(options);
+    MongoSpark.translated(Microsoft.sifted(UnknownKeys.sifted(options)))
         .forEach(
             (key, text) -> {
               Option<?> option = AllOptions.find(key).orElse(null);
               if (option == null) {
-                AllOptions.checkForeign(key);
+                UnknownKeys.check(key, ignored);
               } else if (text != null && !OptionType.unpadded(text).isEmpty()) {
                 Object value = option.parse(text);
                 String earlier = layer.put(option.key(), text);
@@ -170,19 +217,13 @@ public final class Settings implements Serializable {
     return layer;
   }
 
-  private static List<Option<?>> optionsOf(Map<String, String> layer) {
-    return layer.keySet().stream()
-        .<Option<?>>map(key -> AllOptions.find(key).orElseThrow())
-        .toList();
-  }
-
   private static Map<String, String> under(String prefix, Map<String, String> configuration) {
     Map<String, String> options = new HashMap<>();
     configuration.forEach(
         (key, text) -> {
           String lower = key.toLowerCase(Locale.ROOT);
           if (lower.startsWith(prefix) && !lower.startsWith(prefix + RESULT_KEY)) {
-            options.put(AllOptions.PREFIX + key.substring(prefix.length()), text);
+            options.put(key, text);
           }
         });
     return options;

@@ -3,6 +3,7 @@ package io.sparkcosmos.connect;
 import io.sparkcosmos.config.Connection;
 import io.sparkcosmos.config.ContainerName;
 import io.sparkcosmos.config.GeneralOptions;
+import io.sparkcosmos.config.Option;
 import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
@@ -32,8 +33,25 @@ public record ContainerRef(Settings settings, ContainerName name) implements Ser
         settings, new ContainerName(database, settings.get(GeneralOptions.CONTAINER)));
   }
 
+  /** Adds a call's options, which cannot name another container. */
   public ContainerRef with(Map<String, String> options) {
-    return new ContainerRef(settings.with(options), name);
+    Settings next = Secrets.SHARED.withVariablesRead(settings.with(options));
+    checkNames(next, GeneralOptions.DATABASE, name.database());
+    checkNames(next, GeneralOptions.CONTAINER, name.container());
+    return new ContainerRef(next, name);
+  }
+
+  private void checkNames(Settings next, Option<String> option, String own) {
+    Optional<String> named = next.find(option);
+    if (!named.equals(settings.find(option)) && !named.equals(Optional.of(own))) {
+      throw new ConnectorException(
+          ErrorCode.INVALID_OPTION,
+          "Option "
+              + option
+              + " disagrees with the table or statement, which is about "
+              + name
+              + ". Remove it.");
+    }
   }
 
   public Accounts.Lease lease() {

@@ -2,8 +2,10 @@ package io.sparkcosmos.connect;
 
 import io.sparkcosmos.config.ConnectionOptions;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.internal.config.package$;
@@ -15,18 +17,61 @@ public final class Redaction {
   private static final String IN_SQL = "spark.sql.redaction.options.regex";
   private static final String IN_EVENT_LOG = "spark.redaction.regex";
 
+  private static final String IN_TEXT = "spark.sql.redaction.string.regex";
+  private static final String JOB_DESCRIPTION = "spark.job.description";
+  static final String MASK = "*********(redacted)";
+
+  private static final String NAMES =
+      ConnectionOptions.SECRETS.stream()
+          .flatMap(option -> Stream.concat(Stream.of(option.key()), option.aliases().stream()))
+          .map(key -> key.replace(".", "\\."))
+          .collect(Collectors.joining("|", "(?:", ")"));
+
   /** Whole keys only, so that other sources' options and users' variables stay as they are. */
   private static final Pattern SECRET_KEY =
       Pattern.compile(
-          ConnectionOptions.SECRETS.stream()
-              .map(option -> option.key().replace(".", "\\."))
-              .collect(
-                  Collectors.joining(
-                      "|",
-                      "(?i:^(option\\.|spark\\.sql\\.catalog\\.[^.]+\\.)?(spark\\.(datasource\\.)?cosmos\\.)?(",
-                      ")$)")));
+          "(?i:^(option\\.|spark\\.sql\\.catalog\\.[^.]+\\.)?"
+              + "((spark)?\\.((datasource\\.)?cosmos|mongodb(\\.read|\\.write)?)\\.)?"
+              + NAMES
+              + "$)");
+
+  /** A secret with its key. Where Spark's printing hides a value's end, it takes the whole line. */
+  private static final Pattern SECRET_TEXT =
+      Pattern.compile(
+          "(?i:\\b"
+              + NAMES
+              // In SQL text, in a printed map, and in a printed pair.
+              + "(?:['\"`]?\\s*+=?\\s*+r?(?:'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\")"
+              + "| -> .*|,Some\\(.*)|\\((?:[\\w.]*\\.)?"
+              + NAMES
+              + ",\\S.*|\\bSET\\s++`?spark\\.\\S*\\."
+              + NAMES
+              + "`?\\s*+=.*"
+              // Secrets that show what they are.
+              + "|\\bAccountKey=[\\w+/]++=*+|(?<=mongodb://|mongodb\\+srv://)[^/\\s]*@"
+              + "|PRIVATE KEY-----[^-]++)");
 
   private Redaction() {}
+
+  public static boolean isSecret(String key) {
+    return SECRET_KEY.matcher(key).matches();
+  }
+
+  /** A statement's text without the secrets in it. */
+  public static String masked(String text) {
+    return SECRET_TEXT.matcher(text).replaceAll(MASK);
+  }
+
+  /** The text with stars over the secrets that are not in quotes, and of the same length. */
+  public static String blanked(String text) {
+    return SECRET_TEXT
+        .matcher(text)
+        .replaceAll(
+            secret ->
+                secret.group().matches("(?s)[^*]*['\"]\\**['\"]")
+                    ? Matcher.quoteReplacement(secret.group())
+                    : secret.group().replaceAll(".", "*"));
+  }
 
   public static void extend(SparkSession session) {
     extend(session, Sessions.toJava(session.conf().getAll()).keySet());
@@ -37,17 +82,26 @@ public final class Redaction {
     if (!sql.get(IN_SQL).contains(SECRET_KEY.pattern())) {
       sql.set(IN_SQL, sql.get(IN_SQL) + "|" + SECRET_KEY);
     }
+    String inText = sql.get(IN_TEXT, sql.get("spark.redaction.string.regex", null));
+    if (inText == null || !inText.contains(SECRET_TEXT.pattern())) {
+      sql.set(IN_TEXT, (inText == null ? "" : inText + "|") + SECRET_TEXT);
+    }
+    // SQL shells describe a job by its statement, and each job's event repeats that unmasked.
+    String description = session.sparkContext().getLocalProperty(JOB_DESCRIPTION);
+    if (description != null) {
+      session.sparkContext().setLocalProperty(JOB_DESCRIPTION, masked(description));
+    }
     SparkConf application = SparkEnv.get().conf();
-    String masked =
+    String keys =
         application.get(
             IN_EVENT_LOG, package$.MODULE$.SECRET_REDACTION_PATTERN().defaultValueString());
-    if (!masked.contains(SECRET_KEY.pattern())) {
-      application.set(IN_EVENT_LOG, masked + "|" + SECRET_KEY);
+    if (!keys.contains(SECRET_KEY.pattern())) {
+      application.set(IN_EVENT_LOG, keys + "|" + SECRET_KEY);
     }
     // Each job's event lists the session's settings, and masks only keys that the application has
     // too. To the connector a blank value is no value.
     sessionKeys.stream()
-        .filter(key -> key.startsWith("spark.") && SECRET_KEY.matcher(key).matches())
+        .filter(key -> key.startsWith("spark.") && isSecret(key))
         .forEach(key -> application.setIfMissing(key, ""));
   }
 }

@@ -18,7 +18,6 @@ public final class Secrets {
   /** Marks a secret that is not a reference, whatever it starts with. */
   private static final String LITERAL = "literal:";
 
-  private static final String REDACTED = "*********(redacted)";
   static final Secrets SHARED = new Secrets(System.getenv(), KeyVault.SHARED);
 
   private final Map<String, String> environment;
@@ -57,7 +56,7 @@ public final class Secrets {
     Map<Option<String>, String> inVault = new LinkedHashMap<>();
     for (Option<String> option : ConnectionOptions.SECRETS) {
       String text = result.find(option).orElse("");
-      if (text.equals(REDACTED)) {
+      if (text.equals(Redaction.MASK)) {
         throw new ConnectorException(
             ErrorCode.INVALID_OPTION,
             option + " holds Spark's mask for a secret. Give the secret, or env:NAME.");

@@ -40,7 +40,7 @@ public enum ErrorCode {
   REJECTS_NOT_STORED("The directory of `write.rejectsPath` cannot be written."),
 
   FEED_POSITION_LOST("The saved position has expired, or the container was made again."),
-  FEED_INCOMPLETE("The change feed stopped short of a batch's end. Nothing was committed."),
+  FEED_INCOMPLETE("A batch of the change feed was not read to its end. Nothing was committed."),
   UNREADABLE_CHECKPOINT("A saved offset or sync state is damaged, out of reach, or too new."),
   UNFIT_TARGET("A sync's target is another program's table, another container's, or cannot merge."),
   SYNC_CONFLICT("Another run is writing to the same table. The table is sound."),

@@ -1,43 +1,62 @@
 package io.sparkcosmos.feed;
 
 import io.sparkcosmos.config.FeedOptions;
+import io.sparkcosmos.error.ConnectorException;
+import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.read.ScanPlan;
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerEvent;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd;
+import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart;
 import org.apache.spark.util.CollectionAccumulator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The batch that follows a checkpoint. Spark tells a batch source nothing of a query's outcome, so
- * this listens for the end of a query whose tasks have read the whole batch.
+ * this listens for the end of a write of the whole batch.
  */
-final class BatchCheckpoint extends SparkListener {
+public final class BatchCheckpoint extends SparkListener {
   private static final Logger LOG = LoggerFactory.getLogger(BatchCheckpoint.class);
   private static final Duration EVENT_DELIVERY = Duration.ofMinutes(1);
+  private static final String START = "startOffset";
+  private static final String LATEST = "latestOffset";
 
   /** The last batch of each location, until it is committed. Only it may move the checkpoint. */
   private static final Map<String, BatchCheckpoint> OPEN = new ConcurrentHashMap<>();
 
   private final SparkContext spark = SparkSession.active().sparkContext();
+  private final Table table;
   private final String location;
+  private final boolean automatic;
+  private final String key;
   private final OffsetFile start;
   private final FeedOffset end;
   private final List<FeedTask> tasks;
   private final Receipt receipt = new Receipt(new CollectionAccumulator<>());
+
+  /** The running queries that began after this batch was planned, and are part of no other. */
+  private final Set<Long> outermost = new HashSet<>();
+
+  /** What a commit did. */
+  public record Commit(String container, boolean moved) {}
 
   /** Which query has read which task to its end. Spark counts only tasks that succeed. */
   record Receipt(CollectionAccumulator<Signature> signatures) implements Serializable {
@@ -50,34 +69,64 @@ final class BatchCheckpoint extends SparkListener {
 
   record Signature(String query, FeedTask task) implements Serializable {}
 
-  private BatchCheckpoint(ScanPlan plan, String location) {
+  private BatchCheckpoint(Table table, ScanPlan plan, String location) {
+    this.table = table;
     this.location = location;
+    automatic = plan.settings().get(FeedOptions.BATCH_COMMIT) == FeedOptions.Commit.AUTO;
     FeedPlanner planner =
         FeedPlanner.of(
             plan, plan.settings().find(FeedOptions.ITEM_COUNT_HINT).orElse(FeedPlanner.UNBOUNDED));
-    start = new OffsetFile(location, "startOffset");
+    start = new OffsetFile(location, START);
     FeedOffset from = start.readOrStart(planner::start);
     end = planner.single(from);
     tasks = from.tasksUntil(end);
-    new OffsetFile(location, "latestOffset").write(end);
+    new OffsetFile(location, LATEST).write(end);
     spark.register(receipt.signatures());
+    key = start.fullName();
   }
 
-  static BatchCheckpoint plan(ScanPlan plan, String location) {
-    BatchCheckpoint earlier = OPEN.get(location);
-    if (earlier != null) {
-      earlier.settle();
-    }
-    BatchCheckpoint batch = new BatchCheckpoint(plan, location);
-    if (plan.settings().get(FeedOptions.BATCH_COMMIT) == FeedOptions.Commit.AUTO) {
-      if (batch.tasks.isEmpty()) {
-        batch.start.write(batch.end);
-      } else {
-        OPEN.put(location, batch);
+  static BatchCheckpoint plan(Table table, ScanPlan plan, String location) {
+    settled(location).ifPresent(BatchCheckpoint::close);
+    BatchCheckpoint batch = new BatchCheckpoint(table, plan, location);
+    if (!batch.tasks.isEmpty()) {
+      OPEN.put(batch.key, batch);
+      if (batch.automatic) {
         batch.spark.addSparkListener(batch);
       }
+    } else if (batch.automatic) {
+      batch.start.write(batch.end);
     }
     return batch;
+  }
+
+  /** Moves the checkpoint past the batch that was last loaded from it, by any application. */
+  public static Commit commit(String location) {
+    Optional<BatchCheckpoint> open = settled(location);
+    FeedOffset end =
+        new OffsetFile(location, LATEST)
+            .read()
+            .orElseThrow(
+                () ->
+                    new ConnectorException(
+                        ErrorCode.UNREADABLE_CHECKPOINT,
+                        "No batch has been read from "
+                            + location
+                            + ". Name the directory of changeFeed.batchCheckpointLocation."));
+    if (open.filter(batch -> batch.end.equals(end) && !batch.wasReadBy(query -> true))
+        .isPresent()) {
+      throw new ConnectorException(
+          ErrorCode.FEED_INCOMPLETE,
+          "The last batch of "
+              + location
+              + " has not been read to its end, so a commit would skip changes. Read all of it first.");
+    }
+    OffsetFile start = new OffsetFile(location, START);
+    boolean moves = !start.read().equals(Optional.of(end));
+    if (moves) {
+      start.write(end);
+    }
+    open.ifPresent(BatchCheckpoint::close);
+    return new Commit(end.container(), moves);
   }
 
   List<FeedTask> tasks() {
@@ -88,43 +137,62 @@ final class BatchCheckpoint extends SparkListener {
     return receipt;
   }
 
-  /** Spark delivers events late, and the end of a query that read this batch may be among them. */
-  private void settle() {
+  /** The location's open batch. Spark delivers events late, and a write's end may be among them. */
+  private static Optional<BatchCheckpoint> settled(String location) {
+    String key = new OffsetFile(location, START).fullName();
+    BatchCheckpoint batch = OPEN.get(key);
     try {
-      if (!spark.isStopped()) {
-        spark.listenerBus().waitUntilEmpty(EVENT_DELIVERY.toMillis());
+      if (batch != null && batch.automatic && !batch.spark.isStopped()) {
+        batch.spark.listenerBus().waitUntilEmpty(EVENT_DELIVERY.toMillis());
       }
     } catch (TimeoutException e) {
       LOG.warn("Spark's events are late, so the last batch of {} may be read again.", location);
     }
-    close();
+    return Optional.ofNullable(OPEN.get(key));
   }
 
   private synchronized void close() {
-    OPEN.remove(location, this);
+    OPEN.remove(key, this);
     // A listener that is removed on its own thread would wait for itself.
     var unused = CompletableFuture.runAsync(() -> spark.removeSparkListener(this));
   }
 
   @Override
   public synchronized void onOtherEvent(SparkListenerEvent event) {
-    if (event instanceof SparkListenerSQLExecutionEnd ended
-        && equals(OPEN.get(location))
-        && succeeded(ended)
-        && tasksReadBy(Long.toString(ended.executionId())).containsAll(tasks)) {
-      start.write(end);
-      close();
+    if (event instanceof SparkListenerSQLExecutionStart started
+        && started.rootExecutionId().contains(started.executionId())) {
+      outermost.add(started.executionId());
+    } else if (event instanceof SparkListenerSQLExecutionEnd ended) {
+      boolean wasOutermost = outermost.remove(ended.executionId());
+      if (equals(OPEN.get(key)) && ended.executionFailure().isEmpty() && ended.qe() != null) {
+        afterSuccess(ended.qe().analyzed(), Long.toString(ended.executionId()), wasOutermost);
+      }
     }
   }
 
-  private static boolean succeeded(SparkListenerSQLExecutionEnd ended) {
-    return ended.executionFailure().isEmpty();
+  private void afterSuccess(LogicalPlan query, String id, boolean wasOutermost) {
+    if (!BatchWrites.isWrite(query)) {
+      return;
+    }
+    boolean readAll = wasReadBy(id::equals);
+    // A write of a cached frame runs no task of the feed.
+    boolean mayBeCached = wasOutermost && !BatchWrites.maySkip(query) && wasReadBy(any -> true);
+    if ((readAll || mayBeCached) && BatchWrites.takesEveryRow(query, table)) {
+      start.write(end);
+      close();
+    } else if (readAll) {
+      LOG.warn(
+          "A write may have left out rows of the batch, so its checkpoint has not moved. When the job"
+              + " is done with the batch, run COSMOS COMMIT CHECKPOINT '{}'.",
+          location);
+    }
   }
 
-  private Set<FeedTask> tasksReadBy(String query) {
+  private boolean wasReadBy(Predicate<String> queries) {
     return receipt.signatures().value().stream()
-        .filter(signature -> signature.query().equals(query))
+        .filter(signature -> queries.test(signature.query()))
         .map(Signature::task)
-        .collect(Collectors.toSet());
+        .collect(Collectors.toSet())
+        .containsAll(tasks);
   }
 }

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
@@ -30,6 +31,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FeedScans {
   private final Map<String, BatchCheckpoint> batches = new ConcurrentHashMap<>();
+  private final Table table;
+
+  /** A relation of Spark's old interface that reads through a table. */
+  public interface StandIn {
+    Table table();
+  }
+
+  public FeedScans(Table table) {
+    this.table = table;
+  }
 
   /** Whether a batch read with these settings is meant to give changes. */
   public static boolean areAskedFor(Settings settings) {
@@ -111,7 +122,9 @@ public final class FeedScans {
     private Optional<BatchCheckpoint> checkpoint() {
       return plan.settings()
           .find(FeedOptions.BATCH_CHECKPOINT)
-          .map(location -> batches.computeIfAbsent(location, at -> BatchCheckpoint.plan(plan, at)));
+          .map(
+              location ->
+                  batches.computeIfAbsent(location, at -> BatchCheckpoint.plan(table, plan, at)));
     }
 
     @Override

@@ -5,6 +5,7 @@ import static io.sparkcosmos.sql.TableProperties.refused;
 import io.sparkcosmos.config.ContainerName;
 import io.sparkcosmos.config.ContainerOptions;
 import io.sparkcosmos.config.ContainerSpec;
+import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.read.Sampler;
 import io.sparkcosmos.sql.Definitions.Definition;
@@ -89,19 +90,33 @@ public abstract class ContainerCatalog extends DatabaseCatalog implements TableC
       throws TableAlreadyExistsException {
     TableProperties properties = propertiesOf(given, partitioning);
     Definition definition = new Definition(columns, properties.others());
-    ContainerSpec spec = ContainerSpec.from(properties.container());
+    ContainerSpec spec = properties.spec(settings());
     ContainerRef container = container(table);
-    if (!withAdmin(admin -> admin.createContainer(container.name(), spec))) {
+    if (tableExists(table)) {
       throw new TableAlreadyExistsException(table);
     }
+    runWithAdmin(admin -> admin.checkCreatable(container.name(), spec));
+    check(
+        definition,
+        container,
+        container.withAccount(account -> account.preview(container.name(), spec)));
+    // The definition comes first, so that no crash leaves the container without it.
+    definitions().announce(container.name(), definition);
+    boolean made;
     try {
-      ContainerInfo info = container.describe();
-      check(definition, container, info);
-      definitions().save(info, definition);
+      made = withAdmin(admin -> admin.createContainer(container.name(), spec));
     } catch (RuntimeException e) {
-      withAdmin(admin -> admin.dropContainer(container.name()));
+      // After a lost reply the container may be there all the same.
+      if (!tableExists(table)) {
+        definitions().retract(container.name());
+      }
       throw e;
     }
+    if (!made) {
+      definitions().retract(container.name());
+      throw new TableAlreadyExistsException(table);
+    }
+    definitions().save(container.describe(), definition);
     return new ContainerTable(container, definition);
   }
 
@@ -138,12 +153,13 @@ public abstract class ContainerCatalog extends DatabaseCatalog implements TableC
         throw refused("A container cannot be altered in this way.");
       }
     }
-    TableProperties properties = TableProperties.of(set);
+    TableProperties properties =
+        TableProperties.of(settings().with(new Definition(columns, kept).options()), set);
     kept.putAll(properties.others());
     Definition definition = new Definition(columns, kept);
     check(definition, container, info);
     Alteration alteration =
-        new Alteration(info.name(), ContainerSpec.from(properties.container()), endsExpiry);
+        new Alteration(info.name(), properties.spec(Settings.EMPTY), endsExpiry);
     runWithAdmin(withAdmin(alteration::prepare));
     if (!definition.equals(old)) {
       definitions().save(info, definition);
@@ -172,9 +188,9 @@ public abstract class ContainerCatalog extends DatabaseCatalog implements TableC
         "Cosmos DB cannot rename a container. Create the new table from a SELECT of this one.");
   }
 
-  static TableProperties propertiesOf(Map<String, String> given, Transform[] partitioning) {
+  final TableProperties propertiesOf(Map<String, String> given, Transform[] partitioning) {
     return TableProperties.ofNewTable(
-        given, partitioning, SparkSession.active().conf().get("spark.sql.sources.default"));
+        settings(), given, partitioning, session().conf().get("spark.sql.sources.default"));
   }
 
   /** Refuses now the columns that every later read would. */
@@ -189,7 +205,7 @@ public abstract class ContainerCatalog extends DatabaseCatalog implements TableC
     }
     if (!definition.columns().isEmpty()) {
       var unused =
-          new Sampler(container.with(definition.properties()), info)
+          new Sampler(container.with(definition.options()), info)
               .schema(definition.columns(), false);
     }
   }
@@ -209,7 +225,6 @@ public abstract class ContainerCatalog extends DatabaseCatalog implements TableC
               + name()
               + ".database.container. Put backquotes round a part that has a dot.");
     }
-    return Place.container(
-        settings(SparkSession.active()), new ContainerName(table.namespace()[0], table.name()));
+    return Place.container(settings(), new ContainerName(table.namespace()[0], table.name()));
   }
 }

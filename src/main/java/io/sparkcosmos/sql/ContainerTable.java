@@ -15,7 +15,7 @@ class ContainerTable extends CosmosTable {
   private @Nullable Map<String, String> properties;
 
   ContainerTable(ContainerRef container, Definition definition) {
-    super(container.with(definition.properties()), definition.columns());
+    super(container.with(definition.options()), definition.columns());
     this.definition = definition;
   }
 

@@ -1,5 +1,6 @@
 package io.sparkcosmos.sql;
 
+import io.sparkcosmos.connect.Redaction;
 import java.lang.reflect.InvocationTargetException;
 import java.util.Arrays;
 import java.util.List;
@@ -46,8 +47,31 @@ public class CosmosParser implements ParserInterface {
 
   @Override
   public LogicalPlan parsePlan(String text) throws ParseException {
+    return parse(text, () -> delegate.parsePlan(text));
+  }
+
+  /** Spark's own parsing of a statement. */
+  interface Parsing {
+    LogicalPlan plan() throws ParseException;
+  }
+
+  final LogicalPlan parse(String text, Parsing sparks) throws ParseException {
     LogicalPlan ours = parseIfOurs(text);
-    return ours == null ? delegate.parsePlan(text) : ours;
+    try {
+      return ours == null ? sparks.plan() : ours;
+    } catch (ParseException e) {
+      if (Redaction.masked(text).equals(text)) {
+        throw e;
+      }
+      // Spark's error repeats the statement.
+      Tokens tokens = new Tokens(text, this::stringValue);
+      tokens.skipTo(numberOr(e.line(), 1), numberOr(e.startPosition(), 0));
+      throw tokens.error("the statement holds a secret, so its strings are hidden");
+    }
+  }
+
+  private static int numberOr(scala.Option<Object> number, int otherwise) {
+    return number.isDefined() ? (Integer) number.get() : otherwise;
   }
 
   final @Nullable LogicalPlan parseIfOurs(String text) {

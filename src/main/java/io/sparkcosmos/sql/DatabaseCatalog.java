@@ -27,11 +27,16 @@ import org.apache.spark.sql.catalyst.analysis.NonEmptyNamespaceException;
 import org.apache.spark.sql.connector.catalog.NamespaceChange;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
 
 /** The half of the catalog that shows an account's databases as namespaces. */
 public abstract class DatabaseCatalog implements SupportsNamespaces {
+  private static final String CATALOGS = "spark.sql.catalog.";
+
   private String name = "";
-  private Map<String, String> options = Map.of();
+  private @Nullable SparkSession initializedBy;
+  private volatile Map<String, String> options = Map.of();
+  private volatile @Nullable SparkSession owner;
 
   static DatabaseCatalog named(String name, SparkSession session) {
     var catalogs = session.sessionState().catalogManager();
@@ -51,6 +56,8 @@ public abstract class DatabaseCatalog implements SupportsNamespaces {
   public final void initialize(String catalogName, CaseInsensitiveStringMap catalogOptions) {
     name = catalogName;
     options = Map.copyOf(catalogOptions.asCaseSensitiveMap());
+    initializedBy = SparkSession.active();
+    SessionHooks.install(initializedBy);
   }
 
   @Override
@@ -58,18 +65,63 @@ public abstract class DatabaseCatalog implements SupportsNamespaces {
     return name;
   }
 
+  /**
+   * Each session has its own instance of a catalog, but is not always the active one when it calls:
+   * {@code saveAsTable}, for one, looks its table up first. Spark then even initializes the
+   * instance with the options of the active session.
+   */
+  final SparkSession session() {
+    SparkSession known = owner;
+    if (known != null) {
+      return known;
+    }
+    SparkSession found =
+        SessionHooks.knownSessions().stream()
+            .filter(this::belongsTo)
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new ConnectorException(
+                        ErrorCode.INVALID_OPTION,
+                        "Catalog "
+                            + name
+                            + " is used by one session while another is active in this thread, so"
+                            + " its settings cannot be told. Call SparkSession.setActiveSession first."));
+    if (!found.equals(initializedBy)) {
+      String prefix = CATALOGS + name + ".";
+      Map<String, String> own = new HashMap<>();
+      Sessions.toJava(found.conf().getAll())
+          .forEach(
+              (key, text) -> {
+                if (key.startsWith(prefix)) {
+                  own.put(key.substring(prefix.length()), text);
+                }
+              });
+      options = own;
+    }
+    owner = found;
+    return found;
+  }
+
+  private boolean belongsTo(SparkSession session) {
+    if (!session.conf().get(CATALOGS + name, "").equals(getClass().getName())) {
+      return false;
+    }
+    // Asking may make that session's instance, which must get that session's options.
+    return session.withActive(() -> equals(session.sessionState().catalogManager().catalog(name)));
+  }
+
   /** The session's settings are read anew each time, so that SET takes effect. */
-  final Settings settings(SparkSession session) {
-    return Sessions.settingsOf(session).withShared(options);
+  final Settings settings() {
+    return Sessions.settingsOf(session()).withShared(options);
   }
 
   final Definitions definitions() {
-    SparkSession session = SparkSession.active();
-    return Definitions.of(name, settings(session), session);
+    return Definitions.of(name, settings(), session());
   }
 
   final <T> T withAdmin(Function<Admin, T> work) {
-    return Accounts.withAdmin(settings(SparkSession.active()), work);
+    return Accounts.withAdmin(settings(), work);
   }
 
   final void runWithAdmin(Consumer<Admin> work) {
@@ -82,7 +134,13 @@ public abstract class DatabaseCatalog implements SupportsNamespaces {
 
   @Override
   public final String[] defaultNamespace() {
-    return Settings.EMPTY.withShared(options).find(GeneralOptions.DATABASE).stream()
+    var unused = session();
+    // Unknown keys are left to the first statement, since the session may let them through.
+    return Settings.EMPTY
+        .with(GeneralOptions.IGNORE_OPTIONS, "*")
+        .withShared(options)
+        .find(GeneralOptions.DATABASE)
+        .stream()
         .toArray(String[]::new);
   }
 

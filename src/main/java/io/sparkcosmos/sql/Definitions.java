@@ -3,16 +3,15 @@ package io.sparkcosmos.sql;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sparkcosmos.config.AllOptions;
 import io.sparkcosmos.config.CatalogOptions;
 import io.sparkcosmos.config.ContainerName;
 import io.sparkcosmos.config.Settings;
+import io.sparkcosmos.connect.WholeFile;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.store.ContainerInfo;
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +39,16 @@ record Definitions(Path root, Configuration hadoop) {
   /** What was declared of a table. With no columns, they are inferred. */
   record Definition(StructType columns, Map<String, String> properties) {
     static final Definition NONE = new Definition(new StructType(), Map.of());
+
+    /** Options are stored under their declared keys. Any other property is a note. */
+    Map<String, String> options() {
+      Map<String, String> options = new TreeMap<>(properties);
+      options
+          .keySet()
+          .removeIf(
+              key -> AllOptions.find(key).filter(option -> option.key().equals(key)).isEmpty());
+      return options;
+    }
   }
 
   private interface FileWork<T> {
@@ -59,8 +68,21 @@ record Definitions(Path root, Configuration hadoop) {
   Definition find(ContainerInfo container) {
     return read(fileOf(container.name()))
         .filter(stored -> stored.path("instance").asText().equals(container.instance()))
+        .or(() -> read(announcementOf(container.name())))
         .map(Definitions::definitionIn)
         .orElse(Definition.NONE);
+  }
+
+  /** Defines a container that is about to be made, and so has no instance to be known by yet. */
+  void announce(ContainerName container, Definition definition) {
+    forget(container);
+    if (!definition.equals(Definition.NONE)) {
+      write(announcementOf(container), stored(container, "", definition));
+    }
+  }
+
+  void retract(ContainerName container) {
+    delete(announcementOf(container));
   }
 
   void save(ContainerInfo container, Definition definition) {
@@ -68,17 +90,22 @@ record Definitions(Path root, Configuration hadoop) {
       forget(container.name());
       return;
     }
-    write(
-        fileOf(container.name()),
-        about(container.name().database())
-            .put("container", container.name().container())
-            .put("instance", container.instance())
-            .put("columns", definition.columns().json())
-            .set("properties", MAPPER.valueToTree(definition.properties())));
+    write(fileOf(container.name()), stored(container.name(), container.instance(), definition));
+    retract(container.name());
   }
 
+  /** The announcement goes first, since it is the older of the two. */
   void forget(ContainerName container) {
-    using(files -> files.delete(fileOf(container), false));
+    retract(container);
+    delete(fileOf(container));
+  }
+
+  private static JsonNode stored(ContainerName container, String instance, Definition definition) {
+    return about(container.database())
+        .put("container", container.container())
+        .put("instance", instance)
+        .put("columns", definition.columns().json())
+        .set("properties", MAPPER.valueToTree(definition.properties()));
   }
 
   List<String> databases() {
@@ -126,27 +153,37 @@ record Definitions(Path root, Configuration hadoop) {
         directoryOf(name.database()), DigestUtils.sha256Hex(name.container()) + ".json");
   }
 
+  private Path announcementOf(ContainerName name) {
+    return fileOf(name).suffix(".creating");
+  }
+
   private Optional<JsonNode> read(Path file) {
     return using(
         files -> {
-          try (InputStream in = files.open(file)) {
-            JsonNode stored = MAPPER.readTree(in);
-            if (stored.path("version").asInt() != VERSION) {
-              throw new IOException(file + " is damaged, or from a later version of the connector");
-            }
-            return Optional.of(stored);
-          } catch (FileNotFoundException e) {
+          Optional<String> text = new WholeFile(files, file).read();
+          if (text.isEmpty()) {
             return Optional.empty();
           }
+          JsonNode stored = MAPPER.readTree(text.get());
+          if (stored.path("version").asInt() != VERSION) {
+            throw new IOException(file + " is damaged, or from a later version of the connector");
+          }
+          return Optional.of(stored);
         });
   }
 
   private void write(Path file, JsonNode json) {
     using(
         files -> {
-          try (OutputStream out = files.create(file, true)) {
-            out.write(MAPPER.writeValueAsBytes(json));
-          }
+          new WholeFile(files, file).write(json.toString());
+          return file;
+        });
+  }
+
+  private void delete(Path file) {
+    using(
+        files -> {
+          new WholeFile(files, file).delete();
           return file;
         });
   }

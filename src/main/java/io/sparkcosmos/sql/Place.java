@@ -43,7 +43,7 @@ record Place(@Nullable String catalog, List<String> names) {
   Settings settings(SparkSession session) {
     return catalog == null
         ? Sessions.settingsOf(session)
-        : DatabaseCatalog.named(catalog, session).settings(session);
+        : DatabaseCatalog.named(catalog, session).settings();
   }
 
   ContainerRef container(SparkSession session) {

@@ -1,5 +1,6 @@
 package io.sparkcosmos.sql;
 
+import io.sparkcosmos.feed.FeedScans;
 import io.sparkcosmos.lineage.Traceable;
 import io.sparkcosmos.lookup.Seqs;
 import io.sparkcosmos.origin.Source;
@@ -39,7 +40,7 @@ import scala.collection.immutable.Map$;
  * interface. Each call runs a plan on the real table.
  */
 public final class SessionRelation extends BaseRelation
-    implements PrunedFilteredScan, InsertableRelation, Traceable {
+    implements PrunedFilteredScan, InsertableRelation, Traceable, FeedScans.StandIn {
   private final SQLContext context;
   private final CosmosTable table;
 
@@ -49,7 +50,8 @@ public final class SessionRelation extends BaseRelation
     SessionTruncation.install(context.sparkSession(), table);
   }
 
-  CosmosTable table() {
+  @Override
+  public CosmosTable table() {
     return table;
   }
 

@@ -33,6 +33,7 @@ public final class SessionTables extends Rule<LogicalPlan> {
     if (plan instanceof LogicalRelation old
         && old.relation() instanceof SessionRelation ours
         && old.catalogTable().isDefined()) {
+      SessionProperties.checkAreInForce(old.catalogTable().get());
       TableIdentifier name = old.catalogTable().get().identifier();
       return DataSourceV2Relation.create(
           ours.table(),

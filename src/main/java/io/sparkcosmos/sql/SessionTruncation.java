@@ -1,16 +1,12 @@
 package io.sparkcosmos.sql;
 
 import io.sparkcosmos.lookup.Seqs;
-import io.sparkcosmos.lookup.SessionPlanner;
 import io.sparkcosmos.table.CosmosTable;
 import java.lang.StackWalker.StackFrame;
 import java.util.List;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
@@ -23,8 +19,8 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
  * Brings TRUNCATE of a session catalog table to the connector. Left to itself, Spark 3.5 empties a
  * directory and reports success.
  */
-public final class SessionTruncation extends SparkStrategy {
-  public static final SessionTruncation INSTANCE = new SessionTruncation();
+final class SessionTruncation extends SparkStrategy {
+  static final SessionTruncation INSTANCE = new SessionTruncation();
 
   private SessionTruncation() {}
 
@@ -33,9 +29,20 @@ public final class SessionTruncation extends SparkStrategy {
    * TRUNCATE loads its table only at its end, to refresh it, so that load does the deleting.
    */
   static void install(SparkSession session, CosmosTable loaded) {
-    SessionPlanner.addStrategy(INSTANCE, session);
-    if (StackWalker.getInstance().walk(SessionTruncation::isRefreshAfterTruncate)) {
+    SessionHooks.install(session);
+    if (SessionHooks.runningCommand(session).orElse(null) instanceof TruncateTableCommand truncate
+        && StackWalker.getInstance().walk(SessionTruncation::isRefreshAfterTruncate)) {
+      requireWholeTable(truncate);
       loaded.truncateTable();
+    }
+  }
+
+  private static void requireWholeTable(TruncateTableCommand truncate) {
+    if (truncate.partitionSpec().isDefined()) {
+      throw TableProperties.refused(
+          "TRUNCATE empties a whole container, so it takes no PARTITION. Use DELETE FROM "
+              + truncate.tableName().table()
+              + " with a WHERE clause.");
     }
   }
 
@@ -50,13 +57,14 @@ public final class SessionTruncation extends SparkStrategy {
 
   @Override
   public scala.collection.immutable.List<SparkPlan> apply(LogicalPlan plan) {
-    if (!(plan instanceof TruncateTableCommand truncate) || truncate.partitionSpec().isDefined()) {
+    if (!(plan instanceof TruncateTableCommand truncate)) {
       return Seqs.toScala(List.of());
     }
     SparkSession session = SparkSession.active();
-    if (!isOurs(truncate, session)) {
+    if (SessionProperties.ours(truncate.tableName(), session).isEmpty()) {
       return Seqs.toScala(List.of());
     }
+    requireWholeTable(truncate);
     // With the extension the table has been swapped for the real one, and without it has not.
     LogicalPlan loaded =
         session
@@ -73,15 +81,6 @@ public final class SessionTruncation extends SparkStrategy {
         List.of(
             new ExecutedCommandExec(
                 StatementCommand.of(new Truncate(table, truncate.tableName().quotedString())))));
-  }
-
-  private static boolean isOurs(TruncateTableCommand truncate, SparkSession session) {
-    try {
-      CatalogTable table = session.sessionState().catalog().getTableMetadata(truncate.tableName());
-      return table.provider().isDefined() && TableProperties.isOurProvider(table.provider().get());
-    } catch (AnalysisException e) {
-      return ExceptionUtils.rethrow(e);
-    }
   }
 
   private record Truncate(CosmosTable table, String name) implements Statement {

@@ -1,6 +1,6 @@
 package io.sparkcosmos.sql;
 
-import io.sparkcosmos.config.ContainerSpec;
+import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.sql.Definitions.Definition;
 import io.sparkcosmos.store.Admin;
@@ -37,8 +37,7 @@ public abstract class StagingCatalog extends ContainerCatalog implements Staging
     TableProperties properties = propertiesOf(given, partitioning);
     Definition definition = new Definition(columns, properties.others());
     check(definition, container, info);
-    Alteration alteration =
-        new Alteration(info.name(), ContainerSpec.from(properties.container()), false);
+    Alteration alteration = new Alteration(info.name(), properties.spec(Settings.EMPTY), false);
     Consumer<Admin> steps = withAdmin(alteration::prepare);
     return StagedContainer.replacing(
         new ContainerTable(container, definition),

@@ -14,6 +14,9 @@ final class Statements {
     if (tokens.accept("CLEAR")) {
       return ClearContainer.parse(tokens);
     }
+    if (tokens.accept("COMMIT")) {
+      return CommitCheckpoint.parse(tokens);
+    }
     if (tokens.accept("CREATE")) {
       return CreateIndex.parse(tokens);
     }

@@ -2,12 +2,14 @@ package io.sparkcosmos.sql;
 
 import io.sparkcosmos.config.AllOptions;
 import io.sparkcosmos.config.ContainerOptions;
+import io.sparkcosmos.config.ContainerSpec;
 import io.sparkcosmos.config.GeneralOptions;
 import io.sparkcosmos.config.Option;
 import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +25,7 @@ import org.apache.spark.sql.connector.expressions.Transform;
  * @param container the settings that the service keeps
  * @param others the table's read and write options, and the user's own notes
  */
-record TableProperties(Settings container, Map<String, String> others) {
+record TableProperties(Map<String, String> container, Map<String, String> others) {
   static final String PROVIDER = "cosmos";
 
   /** Scripts written for Microsoft's catalog name its format. */
@@ -35,7 +37,7 @@ record TableProperties(Settings container, Map<String, String> others) {
 
   /** Spark names its default format where the user has named none. */
   static TableProperties ofNewTable(
-      Map<String, String> given, Transform[] partitioning, String defaultFormat) {
+      Settings shared, Map<String, String> given, Transform[] partitioning, String defaultFormat) {
     Map<String, String> all = new HashMap<>(given);
     String provider = all.remove(TableCatalog.PROP_PROVIDER);
     if (provider != null
@@ -46,35 +48,51 @@ record TableProperties(Settings container, Map<String, String> others) {
           "A Cosmos catalog holds only containers. Write USING cosmos, not " + provider + ".");
     }
     all.remove(TableCatalog.PROP_OWNER);
-    TableProperties sorted = of(all);
+    TableProperties sorted = of(shared, all);
     if (partitioning.length == 0) {
       return sorted;
     }
-    if (sorted.container.has(ContainerOptions.PARTITION_KEY_PATH)) {
+    if (sorted.container.containsKey(ContainerOptions.PARTITION_KEY_PATH.key())) {
       throw refused("Give PARTITIONED BY or partitionKeyPath, not both.");
     }
     String paths =
         Arrays.stream(partitioning).map(TableProperties::keyPath).collect(Collectors.joining(","));
-    return new TableProperties(
-        sorted.container.with(ContainerOptions.PARTITION_KEY_PATH, paths), sorted.others);
+    Map<String, String> keyed = new HashMap<>(sorted.container);
+    keyed.put(ContainerOptions.PARTITION_KEY_PATH.key(), paths);
+    return new TableProperties(keyed, sorted.others);
   }
 
-  static TableProperties of(Map<String, String> given) {
+  /** {@code shared} may list unknown keys to let through, which are kept as notes. */
+  static TableProperties of(Settings shared, Map<String, String> given) {
+    Map<String, String> bare = new HashMap<>();
+    // OPTIONS arrive twice, with and without the prefix.
+    given.forEach(
+        (key, value) -> bare.put(StringUtils.removeStart(key, TableCatalog.OPTION_PREFIX), value));
+    bare.keySet().forEach(TableProperties::checkAllowed);
     Map<String, String> container = new HashMap<>();
     Map<String, String> others = new TreeMap<>();
-    given.forEach(
-        (spelt, value) -> {
-          // OPTIONS arrive twice, with and without the prefix.
-          String key = StringUtils.removeStart(spelt, TableCatalog.OPTION_PREFIX);
-          checkAllowed(key);
-          if (isContainerSetting(key)) {
-            container.put(key, value);
-          } else {
+    shared
+        .optionsAmong(bare)
+        .forEach(
+            (key, value) -> {
+              checkAllowed(key);
+              (isContainerSetting(key) ? container : others).put(key, value);
+            });
+    Settings lenient = Settings.EMPTY.with(GeneralOptions.IGNORE_OPTIONS, "*");
+    bare.forEach(
+        (key, value) -> {
+          // A blank value replaces an earlier one, and counts as not given.
+          if (!isContainerSetting(key)
+              && lenient.optionsAmong(Collections.singletonMap(key, value)).isEmpty()) {
             others.put(declaredKey(key), value);
           }
         });
-    var unused = Settings.EMPTY.with(others);
-    return new TableProperties(Settings.EMPTY.with(container), others);
+    return new TableProperties(container, others);
+  }
+
+  /** The container that these properties describe. It inherits no setting from {@code shared}. */
+  ContainerSpec spec(Settings shared) {
+    return ContainerSpec.from(shared.with(container));
   }
 
   static boolean isContainerSetting(String key) {

@@ -1,5 +1,6 @@
 package io.sparkcosmos.sql;
 
+import io.sparkcosmos.connect.Redaction;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -152,6 +153,14 @@ final class Tokens {
         : String.join(".", separated(".", this::identifier));
   }
 
+  /** Goes on to the token at this place. Lines count from 1. */
+  void skipTo(int line, int position) {
+    int place = StringUtils.ordinalIndexOf(text, "\n", line - 1) + 1 + position;
+    while (token.end() <= place && !token.group().isEmpty()) {
+      moveTo(token.end());
+    }
+  }
+
   /** The error for a token that is none of those tried. */
   RuntimeException unexpected() {
     List<String> all = List.copyOf(tried);
@@ -200,7 +209,7 @@ final class Tokens {
       }
       at = afterBlanks(end);
     }
-    return shown.toString();
+    return Redaction.blanked(shown.toString());
   }
 
   private void moveTo(int position) {

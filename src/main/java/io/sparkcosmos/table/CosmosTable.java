@@ -3,6 +3,7 @@ package io.sparkcosmos.table;
 import io.sparkcosmos.config.FeedOptions;
 import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.connect.ContainerRef;
+import io.sparkcosmos.connect.Redaction;
 import io.sparkcosmos.feed.FeedColumns;
 import io.sparkcosmos.feed.FeedScans;
 import io.sparkcosmos.feed.FeedStream;
@@ -57,7 +58,7 @@ public class CosmosTable
   private final ContainerRef container;
   private final StructType given;
   private final TableWrites writes;
-  private final FeedScans feed = new FeedScans();
+  private final FeedScans feed = new FeedScans(this);
   private @Nullable Source source;
 
   /** An empty schema is inferred from the documents. */
@@ -65,7 +66,6 @@ public class CosmosTable
     this.container = container;
     this.given = given;
     this.writes = new TableWrites(container, this::changed);
-    SessionPlanner.addOptimization(MergeByLookup.INSTANCE, SparkSession.active());
     SessionPlanner.addOptimization(DropNaWithoutExtra.INSTANCE, SparkSession.active());
   }
 
@@ -78,8 +78,11 @@ public class CosmosTable
     return container.name().toString();
   }
 
+  /** Spark asks this as it analyzes, which is when a frame's own session is first active. */
   @Override
   public Set<TableCapability> capabilities() {
+    Redaction.extend(SparkSession.active());
+    SessionPlanner.addOptimization(DropNaWithoutExtra.INSTANCE, SparkSession.active());
     if (!Caller.isMatchingColumns()) {
       return CAPABILITIES;
     }
@@ -157,6 +160,7 @@ public class CosmosTable
 
   @Override
   public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo request) {
+    SessionPlanner.addOptimization(MergeByLookup.INSTANCE, SparkSession.active());
     return () -> new RowOperation(this, request.command());
   }
 

@@ -92,6 +92,7 @@ public final class WriteJob implements BatchWrite {
       StructType schema,
       List<Origin> origins,
       String id) {
+    container.settings().checkWriteInheritsNothing();
     RejectFiles rejects =
         container
             .settings()

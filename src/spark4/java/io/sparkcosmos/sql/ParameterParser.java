@@ -17,7 +17,6 @@ final class ParameterParser extends CosmosParser {
   @Override
   public LogicalPlan parsePlanWithParameters(String text, ParameterContext parameters)
       throws ParseException {
-    LogicalPlan ours = parseIfOurs(text);
-    return ours == null ? delegate.parsePlanWithParameters(text, parameters) : ours;
+    return parse(text, () -> delegate.parsePlanWithParameters(text, parameters));
   }
 }

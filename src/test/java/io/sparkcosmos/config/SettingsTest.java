@@ -7,6 +7,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest {
   @Test
@@ -36,11 +37,34 @@ class SettingsTest {
   }
 
   @Test
-  void anOptionThatChoosesDataIsNotInherited() {
-    assertThat(
-            Settings.ofSession(Map.of("spark.cosmos.read.customQuery", "SELECT 1"))
-                .has(ReadOptions.CUSTOM_QUERY))
-        .isFalse();
+  void anOptionThatChoosesDataIsAnErrorUnlessTheCallGivesItsOwn() {
+    Settings session = Settings.ofSession(Map.of("spark.cosmos.read.customQuery", "SELECT 1"));
+
+    assertThatThrownBy(() -> session.has(ReadOptions.CUSTOM_QUERY))
+        .hasMessageContainingAll("COSMOS_INVALID_OPTION", "Move it to the call");
+    assertThat(session.with(ReadOptions.CUSTOM_QUERY, "SELECT 2").get(ReadOptions.CUSTOM_QUERY))
+        .isEqualTo("SELECT 2");
+  }
+
+  @Test
+  void aCatalogsDestructiveValueIsNotHiddenByTheSessionsHarmlessOne() {
+    Settings catalog =
+        Settings.ofSession(Map.of("spark.cosmos.write.createContainer", "ifNeeded"))
+            .withShared(Map.of("write.createContainer", "dropAndCreate"));
+
+    assertThatThrownBy(catalog::checkWriteInheritsNothing)
+        .hasMessageContaining("write.createContainer");
+  }
+
+  @Test
+  void theListsOfKeysToIgnoreAddUp() {
+    Settings table =
+        Settings.ofSession(Map.of("spark.datasource.cosmos.ignoreOptions", "glue.*"))
+            .with(Map.of("ignoreOptions", "team", "team", "x"));
+
+    assertThat(table.with(Map.of("glue.job", "x", "TEAM", "y"))).isEqualTo(table);
+    assertThatThrownBy(() -> table.with(Map.of("teams", "x")))
+        .hasMessageContainingAll("COSMOS_UNKNOWN_OPTION", "ignoreOptions");
   }
 
   @ParameterizedTest
@@ -49,6 +73,8 @@ class SettingsTest {
     "contianer,container",
     "spark.cosmos.packMode,read.packMode",
     "packMode,read.packMode",
+    "cosmos.write.operation,write.operation",
+    "defaultTtl,defaultTtlInSeconds",
     "read.samplingSize,read.inferSchema.samplingSize"
   })
   void aMisspeltKeySuggestsTheNearest(String key, String meant) {
@@ -56,24 +82,24 @@ class SettingsTest {
         .hasMessageContainingAll("COSMOS_UNKNOWN_OPTION", key, "mean " + meant + "?");
   }
 
-  @Test
-  void sparksOwnKeysPass() {
-    assertThat(
-            Settings.EMPTY.with(
-                Map.of(
-                    "checkpointLocation",
-                    "x",
-                    "path",
-                    "x",
-                    "provider",
-                    "x",
-                    "owner",
-                    "x",
-                    "comment",
-                    "x",
-                    "queryName",
-                    "x")))
-        .isEqualTo(Settings.EMPTY);
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "checkpointLocation",
+        "path",
+        "provider",
+        "owner",
+        "comment",
+        "queryName",
+        "option.path",
+        "__required_write_privileges__",
+        "serialization.format",
+        "transient_lastDdlTime",
+        "spark.databricks.anything",
+        "fs.azure.sas.token.provider.type"
+      })
+  void theKeysOfSparkAndThePlatformsPass(String key) {
+    assertThat(Settings.EMPTY.with(Map.of(key, "x"))).isEqualTo(Settings.EMPTY);
   }
 
   @ParameterizedTest

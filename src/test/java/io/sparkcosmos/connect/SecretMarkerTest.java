@@ -110,26 +110,80 @@ class SecretMarkerTest {
   }
 
   @ContractTest(on = {GATEWAY, MONGOD})
-  void secretInATablesOptions(Target target) throws Exception {
+  void secretInStatementsWithTheExtension(Target target) throws Exception {
     plant(target, TestSpark.sessionWith(CosmosExtensions.class));
-    String options =
-        optionsOf(container).entrySet().stream()
-            .map(option -> "'" + option.getKey() + "' '" + option.getValue() + "'")
-            .collect(Collectors.joining(", ", " USING cosmos OPTIONS (", ")"));
+    String using = " USING cosmos" + clause("OPTIONS", optionsOf(container));
+    search(
+        () -> {
+          // As the SQL shells do.
+          spark.sparkContext().setJobDescription("CREATE TABLE marked_table" + using);
+          try {
+            tableStatements(using);
+          } finally {
+            spark.sparkContext().setJobDescription(null);
+          }
+          failure(() -> sql("CREATE TABLE marked_table" + using + " AS SELECT absent"));
+          failure(() -> sql("CREATE TABLE marked_table" + using + " oops"));
+          failure(() -> sql("CREATE TABLE marked_table" + using.replace("OPTIONS (", "OPTIONS ")));
+          sql("COSMOS SHOW FIELDS ON marked." + container + clause("OPTIONS", connection));
+        });
+  }
+
+  @ContractTest(on = {GATEWAY, MONGOD})
+  void secretInStatementsWithoutTheExtension(Target target) throws Exception {
+    plant(target, TestSpark.session());
+    search(() -> tableStatements(" USING cosmos" + clause("OPTIONS", optionsOf(container))));
+  }
+
+  private void tableStatements(String using) {
     try {
-      // Spark prints this one statement's plan unmasked, as docs/connecting.md warns.
-      spark.sql("CREATE TABLE marked_table" + options);
-      spark.sparkContext().listenerBus().waitUntilEmpty();
-      search(
-          () -> {
-            sql("CREATE TEMPORARY VIEW marked_view" + options, "SELECT * FROM marked_view");
-            sql("SHOW TABLE EXTENDED LIKE 'marked_table'");
-            describe("marked_table");
-            sql("INSERT INTO marked_table SELECT * FROM marked_view");
-          });
+      sql("CREATE TABLE marked_table" + using, "EXPLAIN EXTENDED CREATE TABLE other" + using);
+      sql("CREATE TEMPORARY VIEW marked_view" + using, "SELECT * FROM marked_view");
+      sql("SHOW TABLE EXTENDED LIKE 'marked_table'");
+      describe("marked_table");
+      sql("INSERT INTO marked_table SELECT * FROM marked_view");
+      failure(() -> sql("CREATE TABLE marked_table" + using));
+      sql("DROP TABLE marked_table");
+      sql("CREATE TABLE marked_table" + using + " AS SELECT * FROM marked_view");
     } finally {
       spark.sql("DROP TABLE IF EXISTS marked_table");
     }
+
+    spark.conf().set("spark.sql.catalog.marked", CosmosCatalog.class.getName());
+    connection.forEach(
+        (key, value) -> {
+          // The rows of SET are Spark's echo to the caller.
+          Dataset<Row> echo = spark.sql("SET spark.sql.catalog.marked." + key + "=`" + value + "`");
+          outputs.put("SET " + key, echo.queryExecution().executedPlan().simpleString(100));
+        });
+    String table = "marked." + container;
+    String properties = clause("TBLPROPERTIES", connection);
+    failure(() -> sql("CREATE TABLE " + table + "_new" + using));
+    failure(() -> sql("REPLACE TABLE " + table + properties + " AS SELECT 1 AS n"));
+    failure(() -> sql("ALTER TABLE " + table + " SET" + properties));
+    failure(() -> sql("CREATE DATABASE marked.other WITH" + clause("DBPROPERTIES", connection)));
+  }
+
+  private static String clause(String keyword, Map<String, String> options) {
+    return options.entrySet().stream()
+        .map(option -> "'" + option.getKey() + "' '" + option.getValue() + "'")
+        .collect(Collectors.joining(", ", " " + keyword + " (", ")"));
+  }
+
+  @ContractTest(on = {GATEWAY, MONGOD})
+  void secretInASessionThatIsNotTheActiveOne(Target target) throws Exception {
+    plant(target, TestSpark.session());
+    connection.forEach((key, value) -> spark.conf().set("spark.datasource.cosmos." + key, value));
+    connection = Map.of();
+    TestSpark.session();
+    search(
+        () -> {
+          Dataset<Row> changes =
+              spark.readStream().format("cosmos").options(optionsOf(container)).load();
+          outputs.put("stream", changes.queryExecution().analyzed().toString());
+          show("read", read(container));
+          stream();
+        });
   }
 
   /** A new session, to which no earlier test has taught the connector's secrets. */

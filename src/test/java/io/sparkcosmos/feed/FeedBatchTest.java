@@ -9,19 +9,17 @@ import io.sparkcosmos.store.Cancellation;
 import io.sparkcosmos.testing.ContractTest;
 import io.sparkcosmos.testing.Target;
 import io.sparkcosmos.testing.TestContainer;
-import io.sparkcosmos.testing.TestSpark;
 import io.sparkcosmos.testing.Trait;
 import io.sparkcosmos.testing.mongo.Command;
 import io.sparkcosmos.testing.mongo.MongoFault;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -32,68 +30,29 @@ import org.apache.spark.sql.RowFactory;
 import org.bson.BsonDocument;
 
 class FeedBatchTest {
+  private static final Map<DataFrameReader, String> LOCATIONS = new WeakHashMap<>();
+
   static DataFrameReader changes(TestContainer container) {
     return container.read().option("changeFeed.enabled", true);
   }
 
   static DataFrameReader checkpointed(TestContainer container) {
-    return changes(container)
-        .option("changeFeed.batchCheckpointLocation", Follower.temporaryDirectory().toString());
-  }
-
-  static List<String> ids(DataFrameReader reader) {
-    return Follower.ids(reader.load().collectAsList());
-  }
-
-  @ContractTest(needs = Trait.CHANGE_FEED)
-  void theCheckpointMovesOnlyWhenAQueryHasReadTheWholeBatchAndSucceeded(Target target) {
-    TestContainer container = target.newContainer().insert(documents(0, 8));
-    DataFrameReader reader = checkpointed(container);
-    assertThat(reader.load().takeAsList(1)).hasSize(1);
-    Dataset<Row> failsLate = reader.load().repartition(1).selectExpr("raise_error('sink down')");
-    assertThatThrownBy(failsLate::collectAsList).hasMessageContaining("sink down");
-
-    Dataset<Row> batch = reader.load();
-    assertThat(batch.count()).isEqualTo(8);
-    assertThat(ids(reader)).isEmpty();
-    assertThat(batch.collectAsList()).hasSize(8);
-
-    container.insert(documents(8, 11));
-    assertThat(ids(reader)).containsExactlyInAnyOrderElementsOf(numbered(8, 11));
-    assertThat(ids(reader)).isEmpty();
-  }
-
-  @ContractTest(on = Target.GATEWAY)
-  void aWriteMovesTheCheckpoint(Target target) {
-    TestContainer container = target.newContainer().insert(documents(0, 4));
-    DataFrameReader reader = checkpointed(container);
-    String files = Follower.temporaryDirectory().toString();
-    reader.load().write().mode("append").json(files);
-    container.insert(documents(4, 6));
-    TestContainer copy = container.sibling("copy").create();
-    copy.write(reader.load()).mode("append").save();
-
-    assertThat(TestSpark.session().read().json(files).count()).isEqualTo(4);
-    assertThat(copy.ids()).isEqualTo(numbered(4, 6));
-    assertThat(ids(reader)).isEmpty();
-  }
-
-  @ContractTest(on = Target.GATEWAY)
-  void aManualCheckpointMovesWhenItsFileIsCopied(Target target) throws IOException {
-    TestContainer container = target.newContainer().insert(documents(0, 4));
-    Path location = Follower.temporaryDirectory();
+    String location = Follower.temporaryDirectory().toString();
     DataFrameReader reader =
-        changes(container)
-            .option("changeFeed.batchCheckpointLocation", location.toString())
-            .option("changeFeed.batchCheckpointCommit", "manual")
-            .option("changeFeed.itemCountPerTriggerHint", 3);
-    List<String> first = ids(reader);
-    assertThat(ids(reader)).hasSize(3).isEqualTo(first);
-    Files.copy(
-        location.resolve("latestOffset/0"),
-        location.resolve("startOffset/0"),
-        StandardCopyOption.REPLACE_EXISTING);
-    assertThat(ids(reader)).hasSize(1).doesNotContainAnyElementsOf(first);
+        changes(container).option("changeFeed.batchCheckpointLocation", location);
+    LOCATIONS.put(reader, location);
+    return reader;
+  }
+
+  /** Takes the next batch, and commits it if there is a checkpoint. */
+  static List<String> ids(DataFrameReader reader) {
+    List<String> ids = Follower.ids(reader.load().collectAsList());
+    commit(reader);
+    return ids;
+  }
+
+  static void commit(DataFrameReader reader) {
+    Optional.ofNullable(LOCATIONS.get(reader)).ifPresent(BatchCheckpoint::commit);
   }
 
   @ContractTest(needs = Trait.CHANGE_FEED)
@@ -171,6 +130,7 @@ class FeedBatchTest {
     target.proxy().inject(command -> command.is("getMore"), 2, MongoFault.throttle(5));
     target.proxy().inject(command -> command.is("getMore"), 2, MongoFault.emptyPage());
     assertThat(Follower.ids(batch.collectAsList())).isEqualTo(numbered(0, 5));
+    commit(reader);
 
     target
         .proxy()

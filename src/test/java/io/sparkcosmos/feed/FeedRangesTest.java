@@ -88,6 +88,7 @@ class FeedRangesTest {
     }
     assertThat(stored.lsn(left)).isEqualTo(55);
     assertThat(Follower.ids(batch.collectAsList())).isEqualTo(written);
+    FeedBatchTest.commit(reader);
     assertThat(batch.rdd().getNumPartitions()).isOne();
 
     put(500, 510);

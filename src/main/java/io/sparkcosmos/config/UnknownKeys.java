@@ -1,0 +1,109 @@
+package io.sparkcosmos.config;
+
+import io.sparkcosmos.config.OtherConnector.Lacking;
+import io.sparkcosmos.error.ConnectorException;
+import io.sparkcosmos.error.ErrorCode;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What becomes of a key that names none of our options. */
+final class UnknownKeys {
+  private static final String TABLE_OPTION = "option.";
+
+  /** Keys that reach a source without the user's asking. A star stands for any ending. */
+  private static final List<String> ADDED =
+      List.of(
+          // Readers and writers. Spark's private keys start with two underscores.
+          "path",
+          "paths",
+          "checkpointLocation",
+          "queryName",
+          "__*",
+          Settings.CARRIED + "*",
+          // Tables.
+          "provider",
+          "owner",
+          "comment",
+          "location",
+          "is_managed_location",
+          "external",
+          "table_type",
+          "collation",
+          "spark.sql.*",
+          "spark.internal.*",
+          // A Hive metastore.
+          "serialization.format",
+          "transient_lastDdlTime",
+          "last_modified_*",
+          "bucketing_version",
+          "numFiles*",
+          "numPartitions",
+          "numRows",
+          "totalSize",
+          "rawDataSize",
+          "COLUMN_STATS_ACCURATE",
+          "DO_NOT_UPDATE_STATS",
+          "STATS_GENERATED*",
+          "TRANSLATED_TO_EXTERNAL",
+          "external.table.purge",
+          // Databricks, Synapse and Fabric. Unity Catalog adds credentials for the file system.
+          "spark.databricks.*",
+          "databricks.*",
+          "pipelines.*",
+          "fs.*",
+          "spark.synapse.*",
+          "spark.microsoft.*",
+          "trident.*");
+
+  /** What is asked of tables of files, and would change which documents a write deletes. */
+  private static final OtherConnector LAKES =
+      new OtherConnector(
+          "lake tables",
+          List.of(),
+          List.of(
+              new Lacking(
+                  "replaceWhere",
+                  "",
+                  "An overwrite replaces the whole container. To replace a part, DELETE FROM the"
+                      + " table with that condition, then append.")));
+
+  private UnknownKeys() {}
+
+  /** A table's OPTIONS arrive twice, with and without a prefix, and ALTER changes only the bare. */
+  static Map<String, String> sifted(Map<String, String> options) {
+    Map<String, String> bare = new HashMap<>();
+    options.forEach(
+        (key, text) -> {
+          if (key.startsWith(TABLE_OPTION)) {
+            bare.putIfAbsent(key.substring(TABLE_OPTION.length()), text);
+          } else {
+            bare.put(key, text);
+          }
+        });
+    return LAKES.sifted(bare);
+  }
+
+  /** Fails unless the key is Spark's or a platform's, or one of those to ignore. */
+  static void check(String key, Collection<String> ignored) {
+    if (matchesAny(ADDED, key)
+        || matchesAny(ignored, key)
+        || matchesAny(ignored, AllOptions.normalized(key))) {
+      return;
+    }
+    throw new ConnectorException(
+        ErrorCode.UNKNOWN_OPTION,
+        "Unknown option %s. Did you mean %s? If the key is not meant for this connector, list it in %s."
+            .formatted(key, AllOptions.nearest(key), GeneralOptions.IGNORE_OPTIONS));
+  }
+
+  static boolean matchesAny(Collection<String> patterns, String key) {
+    return patterns.stream()
+        .anyMatch(
+            known ->
+                known.endsWith("*")
+                    ? key.regionMatches(true, 0, known, 0, known.length() - 1)
+                    : key.equalsIgnoreCase(known));
+  }
+}
