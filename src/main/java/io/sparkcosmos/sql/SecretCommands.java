@@ -26,7 +26,7 @@ public final class SecretCommands extends SparkStrategy {
 
   private SecretCommands() {}
 
-  /** Spark adds the plan to an error of its final check, but not to one that a rule raises. */
+  /** Checks a new table's query by itself, since Spark's final check prints the whole plan. */
   public static final class EarlyCheck extends Rule<LogicalPlan> {
     private final SparkSession session;
 
@@ -37,7 +37,7 @@ public final class SecretCommands extends SparkStrategy {
     @Override
     public LogicalPlan apply(LogicalPlan plan) {
       if (holdsSecret(plan) && !plan.childrenResolved()) {
-        session.sessionState().analyzer().checkAnalysis(plan);
+        Seqs.toJava(plan.children()).forEach(session.sessionState().analyzer()::checkAnalysis);
       }
       return plan;
     }

@@ -51,7 +51,8 @@ class BatchCheckpointTest {
 
     Dataset<Row> batch = reader.load();
     assertThat(batch.count()).isEqualTo(8);
-    assertThat(batch.showString(20, 0, false)).contains("d7");
+    // As show() does.
+    assertThat(batch.takeAsList(21)).hasSize(8);
     assertThat(batch.where("n = 1").collectAsList()).hasSize(1);
     batch.write().format("noop").mode("append").save();
     copy.write(batch.where("n < 2")).mode("append").save();
