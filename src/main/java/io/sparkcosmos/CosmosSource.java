@@ -7,7 +7,9 @@ import io.sparkcosmos.schema.ValueEncoder;
 import io.sparkcosmos.sql.SessionHooks;
 import io.sparkcosmos.sql.SessionRelation;
 import io.sparkcosmos.table.CosmosTable;
+import io.sparkcosmos.table.Partitions;
 import io.sparkcosmos.table.Saves;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -60,12 +62,16 @@ public class CosmosSource
   @Override
   public CosmosTable getTable(
       StructType schema, Transform[] partitioning, Map<String, String> options) {
-    return table(schema, Sessions.settingsOfCaller(options).with(options));
+    return table(
+        schema,
+        Sessions.settingsOfCaller(options).with(options),
+        Partitions.columnsOf(partitioning));
   }
 
-  private static CosmosTable table(StructType schema, Settings settings) {
+  private static CosmosTable table(
+      StructType schema, Settings settings, List<String> partitionColumns) {
     ValueEncoder.refuseIntervals(schema, "");
-    return new CosmosTable(ContainerRef.of(settings), schema);
+    return new CosmosTable(ContainerRef.of(settings), schema, partitionColumns);
   }
 
   /** Spark 4 would refuse VARIANT. The write names any column that it cannot store. */
@@ -81,7 +87,8 @@ public class CosmosSource
       scala.collection.immutable.Map<String, String> options,
       StructType schema) {
     Settings shared = Sessions.settingsOf(context.sparkSession());
-    return new SessionRelation(context, table(schema, shared.with(Sessions.toJava(options))));
+    return new SessionRelation(
+        context, table(schema, shared.with(Sessions.toJava(options)), List.of()));
   }
 
   @Override
@@ -98,7 +105,8 @@ public class CosmosSource
       scala.collection.immutable.Map<String, String> options,
       Dataset<Row> rows) {
     Settings settings = Sessions.settingsOf(rows.sparkSession()).with(Sessions.toJava(options));
-    Saves.save(ContainerRef.of(settings), mode, rows);
+    Saves.save(
+        ContainerRef.of(settings), mode, rows, Partitions.columnsIn(Sessions.toJava(options)));
     return new BaseRelation() {
       @Override
       public SQLContext sqlContext() {

@@ -109,6 +109,11 @@ public final class Settings implements Serializable {
     return given(option).isPresent();
   }
 
+  /** Like {@link #has}, for an option that this use would not take from a session anyway. */
+  public boolean isGiven(Option<?> option) {
+    return texts.containsKey(option.key());
+  }
+
   /** The option's value, or else its default. */
   public <T> Optional<T> find(Option<T> option) {
     return given(option)

@@ -57,7 +57,7 @@ final class UnknownKeys {
           "spark.microsoft.*",
           "trident.*");
 
-  /** What is asked of tables of files, and would change which documents a write deletes. */
+  /** What is asked of tables of files, and a container cannot do. */
   private static final OtherConnector LAKES =
       new OtherConnector(
           "lake tables",
@@ -67,7 +67,11 @@ final class UnknownKeys {
                   "replaceWhere",
                   "",
                   "An overwrite replaces the whole container. To replace a part, DELETE FROM the"
-                      + " table with that condition, then append.")));
+                      + " table with that condition, then append."),
+              new Lacking(
+                  "__clustering_columns",
+                  "\\[]",
+                  "It comes from clusterBy. For a partition key, use partitionBy.")));
 
   private UnknownKeys() {}
 

@@ -75,6 +75,17 @@ public final class WriteOptions {
     }
   }
 
+  /** Whether an overwrite is of all partitions, or of those that it has rows for. */
+  public enum OverwriteMode {
+    STATIC,
+    DYNAMIC;
+
+    @Override
+    public String toString() {
+      return OptionType.camelCase(this);
+    }
+  }
+
   public static final Option<Operation> OPERATION =
       Option.of(
               "write.operation",
@@ -206,10 +217,17 @@ public final class WriteOptions {
       Option.of(
               "write.createContainer",
               OptionType.choice(Creation.class),
-              "Whether the write makes its container, and the database. `dropAndCreate` deletes"
-                  + " an existing container first.")
+              "Whether the write makes its container, and the database. `dropAndCreate` replaces"
+                  + " an existing container.")
           .byDefault("never")
           .inheritedOnlyIf(creation -> creation != Creation.DROP_AND_CREATE);
+
+  public static final Option<OverwriteMode> OVERWRITE_MODE =
+      Option.of(
+          "partitionOverwriteMode",
+          OptionType.choice(OverwriteMode.class),
+          "A `dynamic` overwrite is refused. By default Spark's setting of this name, where the"
+              + " write or table is partitioned.");
 
   public static final Option<Integer> BATCH_SIZE =
       Option.of(
@@ -231,8 +249,8 @@ public final class WriteOptions {
       Option.of(
               "write.nullForMissingKey",
               OptionType.FLAG,
-              "A partition key that the input lacks, or that is left out as null, is stored as null."
-                  + " With `false` the document has no such field.")
+              "A partition key that a row leaves out is stored as null. With `false` the document has"
+                  + " no such field. Giving either value also lets a frame lack the key's column.")
           .byDefault("true");
 
   public static final Option<String> REJECTS_PATH =

@@ -45,10 +45,13 @@ public final class Sessions {
 
   /** The session that started the stream whose batch this thread runs in a copy of it. */
   public static Optional<SparkSession> ownerOfStream(SparkSession session) {
+    return runningStream(session).map(StreamingQuery::sparkSession);
+  }
+
+  public static Optional<StreamingQuery> runningStream(SparkSession session) {
     Map<UUID, ? extends StreamingQuery> running = session.sharedState().activeStreamingQueries();
     return Optional.ofNullable(session.sparkContext().getLocalProperty("sql.streaming.queryId"))
-        .<StreamingQuery>map(id -> running.get(UUID.fromString(id)))
-        .map(StreamingQuery::sparkSession);
+        .<StreamingQuery>map(id -> running.get(UUID.fromString(id)));
   }
 
   /** This is also where Spark learns which of the session's settings are secrets. */

@@ -20,6 +20,8 @@ public enum ErrorCode {
 
   WRONG_API("The connection is for the NoSQL API, but the account is of the MongoDB API."),
   CONTAINER_NOT_EMPTY("The container holds documents, and the save mode is the default one."),
+  REPLACEMENT_UNFINISHED(
+      "`dropAndCreate` stopped midway. The message names a whole copy of the new documents."),
   AMBIGUOUS_INPUT("The input's columns do not say clearly what the documents are."),
   MISSING_KEY("A row, or the whole input, lacks the id or a key that the operation needs."),
   INVALID_ID("A row's id has a type, character or length that the service does not take."),

@@ -7,6 +7,7 @@ import io.sparkcosmos.origin.Source;
 import io.sparkcosmos.read.TableSchema;
 import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.table.CosmosTable;
+import io.sparkcosmos.table.Partitions;
 import io.sparkcosmos.table.Plans;
 import java.util.Arrays;
 import java.util.List;
@@ -26,6 +27,7 @@ import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
+import org.apache.spark.sql.execution.datasources.InsertIntoDataSourceCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.Filter;
@@ -33,7 +35,6 @@ import org.apache.spark.sql.sources.InsertableRelation;
 import org.apache.spark.sql.sources.PrunedFilteredScan;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import scala.collection.immutable.Map$;
 
 /**
  * A table of the session catalog on Spark 3.5, which loads such tables only through the old
@@ -96,14 +97,25 @@ public final class SessionRelation extends BaseRelation
 
   @Override
   public void insert(Dataset<Row> rows, boolean overwrite) {
+    var options =
+        new scala.collection.immutable.Map.Map1<>(
+            Partitions.COLUMNS_KEY, Partitions.asOption(partitionColumns()));
     LogicalPlan query = rows.queryExecution().analyzed();
     DataSourceV2Relation relation = Plans.relation(table);
     Plans.run(
         overwrite
-            ? OverwriteByExpression.byPosition(
-                relation, query, Literal.TrueLiteral(), Map$.MODULE$.empty())
-            : AppendData.byPosition(relation, query, Map$.MODULE$.empty()),
+            ? OverwriteByExpression.byPosition(relation, query, Literal.TrueLiteral(), options)
+            : AppendData.byPosition(relation, query, options),
         context.sparkSession());
+  }
+
+  /** Spark tells a relation nothing of its table, but the running INSERT knows it. */
+  private List<String> partitionColumns() {
+    return SessionHooks.runningCommand(context.sparkSession()).orElse(null)
+                instanceof InsertIntoDataSourceCommand insert
+            && insert.logicalRelation().catalogTable().isDefined()
+        ? Seqs.toJava(insert.logicalRelation().catalogTable().get().partitionColumnNames())
+        : List.of();
   }
 
   @Override

@@ -35,6 +35,11 @@ public interface Admin {
   /** False if it did not exist. */
   boolean dropContainer(ContainerName name);
 
+  /** Puts a container in another's place in one step. False, with no change, if it cannot. */
+  default boolean moveContainer(ContainerName from, ContainerName to) {
+    return false;
+  }
+
   /** An existing container's settings. They include its own throughput, if that may be read. */
   ContainerSpec settingsOf(ContainerName name);
 

@@ -20,6 +20,7 @@ import io.sparkcosmos.schema.SpecialColumn;
 import io.sparkcosmos.store.ContainerInfo;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
@@ -63,10 +64,15 @@ public class CosmosTable
 
   /** An empty schema is inferred from the documents. */
   public CosmosTable(ContainerRef container, StructType given) {
+    this(container, given, List.of());
+  }
+
+  /** For a table of the session catalog, with the columns of its PARTITIONED BY. */
+  public CosmosTable(ContainerRef container, StructType given, List<String> partitionColumns) {
     this.container = container;
     this.given = given;
-    this.writes = new TableWrites(container, this::changed);
     SessionPlanner.addOptimization(DropNaWithoutExtra.INSTANCE, SparkSession.active());
+    this.writes = new TableWrites(container, partitionColumns, this::changed);
   }
 
   public ContainerRef container() {

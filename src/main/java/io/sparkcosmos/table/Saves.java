@@ -20,6 +20,7 @@ import io.sparkcosmos.write.WriteJob;
 import io.sparkcosmos.write.WritePlan;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -31,9 +32,29 @@ import org.apache.spark.sql.types.StructType;
 public final class Saves {
   private Saves() {}
 
-  public static void save(ContainerRef container, SaveMode mode, Dataset<Row> rows) {
+  /** For {@code df.write}, with the columns of its {@code partitionBy}. */
+  public static void save(
+      ContainerRef container, SaveMode mode, Dataset<Row> rows, List<String> partitionBy) {
+    save(container, mode, rows, partitionBy, () -> !partitionBy.isEmpty());
+  }
+
+  /**
+   * For any write.
+   *
+   * @param key the columns that the container must be keyed on, if any are named
+   * @param partitioned whether Spark's user sees the target as having partitions
+   */
+  static void save(
+      ContainerRef container,
+      SaveMode mode,
+      Dataset<Row> rows,
+      List<String> key,
+      BooleanSupplier partitioned) {
     try {
-      saveInMode(container, mode, rows);
+      if (mode == SaveMode.Overwrite) {
+        Partitions.refuseDynamicOverwrite(container.settings(), rows.sparkSession(), partitioned);
+      }
+      saveInMode(Partitions.keyedBy(container, key, rows.schema()), mode, rows);
     } catch (Exception e) {
       WriteCounts.withdraw(rows.sparkSession(), container.settings());
       throw e;
@@ -53,6 +74,9 @@ public final class Saves {
     }
     Optional<ContainerInfo> existing = container.find();
     boolean drops = settings.get(WriteOptions.CREATE_CONTAINER) == Creation.DROP_AND_CREATE;
+    if (!drops) {
+      existing.ifPresent(info -> Partitions.checkAgainst(info, settings));
+    }
     boolean mustBeEmpty = mode == SaveMode.Ignore || (mode == SaveMode.ErrorIfExists && !drops);
     if (mustBeEmpty && existing.isPresent() && holdsDocuments(container, existing.get())) {
       if (mode == SaveMode.ErrorIfExists) {
@@ -66,8 +90,8 @@ public final class Saves {
       return;
     }
     WriteInput input = WriteInput.of(rows, container, existing, mode == SaveMode.Overwrite);
-    if (drops && existing.isPresent()) {
-      recreateAndWrite(container, input);
+    if (drops) {
+      recreateAndWrite(container, existing, input);
       return;
     }
     WriteJob job =
@@ -98,7 +122,7 @@ public final class Saves {
   }
 
   /** Checks the new container's settings, and the input's columns against them. */
-  private static WriteJob rehearsed(
+  static WriteJob rehearsed(
       SparkSession session, ContainerRef container, StructType schema, List<Origin> origins) {
     ContainerSpec spec = ContainerSpec.from(container.settings());
     ContainerInfo future =
@@ -114,11 +138,12 @@ public final class Saves {
     ContainerRef container = rehearsed.plan().container();
     ContainerSpec spec = ContainerSpec.from(container.settings());
     container.withAccount(account -> account.admin().createContainer(container.name(), spec));
-    return rehearsed.on(container.describe());
+    return rehearsed.in(container);
   }
 
   /** The input is evaluated and checked first, so that a fault in it costs no documents. */
-  private static void recreateAndWrite(ContainerRef container, WriteInput input) {
+  private static void recreateAndWrite(
+      ContainerRef container, Optional<ContainerInfo> existing, WriteInput input) {
     SparkSession session = input.rows().sparkSession();
     if (input.readsTarget()) {
       throw new ConnectorException(
@@ -128,12 +153,17 @@ public final class Saves {
               + ", which write.createContainer=dropAndCreate would drop. Use mode overwrite without that option.");
     }
     WriteJob job = rehearsed(session, container, input.schema(), input.origins());
+    Replacement replacement = new Replacement(job);
+    if (existing.isEmpty()) {
+      replacement.fill(container.name(), input.rows());
+      replacement.dropStandbys();
+      return;
+    }
     try (Staged rows = Staged.of(input.rows())) {
       if (!container.settings().has(WriteOptions.REJECTS_PATH)) {
         checkRows(rows, job.plan());
       }
-      container.withAccount(account -> account.admin().dropContainer(container.name()));
-      JobSink.run(created(job), rows.rows());
+      replacement.run(rows.rows());
     }
   }
 

@@ -1,5 +1,6 @@
 package io.sparkcosmos.table;
 
+import java.util.Optional;
 import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.config.WriteOptions.Creation;
 import io.sparkcosmos.connect.ContainerRef;
@@ -15,6 +16,7 @@ import io.sparkcosmos.write.WriteMetrics;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.distributions.Distribution;
@@ -36,15 +38,18 @@ final class TableWrites {
   private final ContainerRef table;
   private final Runnable afterWrite;
 
-  /** A stream runs in a copy of the session, but its results belong in the user's. */
-  private final SparkSession owner = SparkSession.active();
+  private final List<String> partitionColumns;
+
+  /** A stream makes its table as it starts, so a batch from before this is a replay. */
+  private final long madeAt = System.currentTimeMillis();
 
   /** Spark asks for a stream's write at each batch, and need not describe the container again. */
   private final Map<String, StreamingWrite> streams = new ConcurrentHashMap<>();
 
   private final Map<String, List<Origin>> streamOrigins = new ConcurrentHashMap<>();
 
-  TableWrites(ContainerRef table, Runnable afterWrite) {
+  TableWrites(ContainerRef table, List<String> partitionColumns, Runnable afterWrite) {
+    this.partitionColumns = partitionColumns;
     this.table = table;
     this.afterWrite = afterWrite;
   }
@@ -94,7 +99,12 @@ final class TableWrites {
         @Override
         public InsertableRelation toInsertableRelation() {
           return (rows, unused) -> {
-            Saves.save(container, overwrites ? SaveMode.Overwrite : SaveMode.Append, rows);
+            Saves.save(
+                container,
+                overwrites ? SaveMode.Overwrite : SaveMode.Append,
+                rows,
+                keyOfNew(container),
+                () -> isPartitioned(container));
             afterWrite.run();
           };
         }
@@ -111,6 +121,25 @@ final class TableWrites {
       };
     }
 
+    /** Spark 3.5 does not tell a session table its partitions, so they come with the write. */
+    private List<String> declaredPartitions() {
+      return partitionColumns.isEmpty()
+          ? Partitions.columnsIn(request.options())
+          : partitionColumns;
+    }
+
+    /** A session table only names its container, so its partitions bind only one made anew. */
+    private List<String> keyOfNew(ContainerRef container) {
+      return container.settings().get(WriteOptions.CREATE_CONTAINER) == Creation.DROP_AND_CREATE
+          ? declaredPartitions()
+          : List.of();
+    }
+
+    private boolean isPartitioned(ContainerRef container) {
+      return !declaredPartitions().isEmpty()
+          || container.find().filter(info -> info.identity().size() > 1).isPresent();
+    }
+
     private List<FieldPath> idOfSelfWritingStream(ContainerRef container) {
       return originsOf(container).stream()
           .filter(origin -> origin.sameContainer() && !origin.keys().isEmpty())
@@ -121,7 +150,7 @@ final class TableWrites {
 
     private List<Origin> originsOf(ContainerRef container) {
       return streamOrigins.computeIfAbsent(
-          request.queryId(), id -> WriteInput.originsOfStream(id, owner, container));
+          request.queryId(), id -> WriteInput.originsOfStream(id, SparkSession.active(), container));
     }
 
     private StreamingWrite stream(ContainerRef container) {
@@ -132,16 +161,25 @@ final class TableWrites {
             "A stream never empties its container, so it takes neither write.createContainer=dropAndCreate nor"
                 + " the output mode complete. Use ifNeeded, and the output mode update or append.");
       }
-      List<Origin> origins = originsOf(container);
-      ContainerInfo info =
-          container
-              .find()
-              .orElseGet(
-                  () ->
-                      Saves.onNewContainer(owner, container, request.schema(), origins)
-                          .plan()
-                          .info());
-      return new StreamWrite(owner, container, info, request.schema(), origins, request.queryId());
+      SparkSession session = SparkSession.active();
+      Optional<ContainerInfo> existing = container.find();
+      List<Origin> origins =
+          originsOf(container);
+      Function<ContainerInfo, StreamingWrite> on =
+          info ->
+              new StreamWrite(
+                  session, container, info, request.schema(), origins, request.queryId(), madeAt);
+      if (existing.isPresent()) {
+        Partitions.checkAgainst(existing.get(), container.settings());
+        return on.apply(existing.get());
+      }
+      if (container.settings().get(WriteOptions.CREATE_CONTAINER) == Creation.IF_NEEDED) {
+        // A stream has checks of its own, which must come before the container too.
+        var unused =
+            on.apply(Saves.rehearsed(session, container, request.schema(), origins).plan().info());
+      }
+      return on.apply(
+          Saves.onNewContainer(session, container, request.schema(), origins).plan().info());
     }
   }
 }

@@ -44,6 +44,19 @@ final class FrameChecks {
     RowChanges.checkTypes(plan);
   }
 
+  /** For a stream of updates, where each update of a row must find the same document. */
+  static void requireIds(WritePlan plan) {
+    FieldPath id = plan.info().idPath();
+    if (new FrameLayout(plan).absentKeys().contains(id)) {
+      throw new ConnectorException(
+          ErrorCode.MISSING_KEY,
+          "In the output mode update, a stream without the column "
+              + id
+              + " would add a document for each update. Add it, set write.idColumn, or match on"
+              + " write.keyFields.");
+    }
+  }
+
   private void options() {
     refuseIf(
         settings.has(WriteOptions.OPERATION) && layout.operation != NONE,
@@ -110,6 +123,7 @@ final class FrameChecks {
               ? layout.placeOf(path) == Place.ABSENT && !plan.keyFields().contains(path)
               : absentKeys.contains(path);
       if (absent && !path.equals(id) && !plan.info().abilities().keyIsOptional()) {
+        refuseTwins(path);
         warn(
             "is keyed on "
                 + path
@@ -130,6 +144,22 @@ final class FrameChecks {
                           + ", which the input lacks. To use column "
                           + name
                           + ", set write.idColumn."));
+    }
+  }
+
+  /** Rows that are matched on other fields make no twins, and an option may ask for no key. */
+  private void refuseTwins(FieldPath key) {
+    if (!plan.looksUp()
+        && !settings.has(WriteOptions.NULL_FOR_MISSING_KEY)
+        && !settings.hasMicrosoftDefaults()) {
+      throw new ConnectorException(
+          ErrorCode.MISSING_KEY,
+          "Container "
+              + plan.info().name()
+              + " is keyed on "
+              + key
+              + ", which the input lacks, so each row would be stored beside its document. Add the"
+              + " column, as null if that is meant, or match on write.keyFields.");
     }
   }
 

@@ -17,29 +17,40 @@ import org.apache.spark.sql.types.StructType;
 public final class StreamWrite implements StreamingWrite {
   private final SparkSession session;
   private final WritePlan plan;
+  private final long startedAt;
 
-  private record Factory(WritePlan plan) implements StreamingDataWriterFactory {
+  private record Factory(WritePlan plan, boolean replay) implements StreamingDataWriterFactory {
     @Override
     public DataWriter<InternalRow> createWriter(int partitionId, long taskId, long epochId) {
-      return plan.forEpoch(epochId).open(partitionId);
+      return plan.forEpoch(epochId, replay).open(partitionId);
     }
   }
 
-  /** {@code queryId} stays the same when a query starts again from its checkpoint. */
+  /**
+   * Checks the input's columns.
+   *
+   * @param queryId stays the same when a query starts again from its checkpoint
+   * @param startedAt epoch milliseconds just before this run of the query started
+   */
   public StreamWrite(
       SparkSession session,
       ContainerRef container,
       ContainerInfo info,
       StructType schema,
       List<Origin> origins,
-      String queryId) {
+      String queryId,
+      long startedAt) {
+    this.startedAt = startedAt;
     this.session = session;
     plan = WriteJob.planOfRows(session, container, info, schema, origins, queryId);
+    if (new RunningStream(session).isInUpdateMode()) {
+      FrameChecks.requireIds(plan);
+    }
   }
 
   @Override
   public StreamingDataWriterFactory createStreamingWriterFactory(PhysicalWriteInfo info) {
-    return new Factory(plan);
+    return new Factory(plan, new RunningStream(session).batchIsOlderThan(startedAt));
   }
 
   /** As for {@link WriteJob}. */
@@ -50,11 +61,11 @@ public final class StreamWrite implements StreamingWrite {
 
   @Override
   public void commit(long epochId, WriterCommitMessage[] messages) {
-    new WriteJob(session, plan.forEpoch(epochId)).commit(messages);
+    new WriteJob(session, plan.forEpoch(epochId, false)).commit(messages);
   }
 
   @Override
   public void abort(long epochId, WriterCommitMessage[] messages) {
-    new WriteJob(session, plan.forEpoch(epochId)).abort(messages);
+    new WriteJob(session, plan.forEpoch(epochId, false)).abort(messages);
   }
 }

@@ -7,6 +7,7 @@ import io.sparkcosmos.config.WriteOptions.Operation;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.schema.FieldPath;
+import io.sparkcosmos.schema.Value;
 import io.sparkcosmos.store.Backoff;
 import io.sparkcosmos.store.Mutation;
 import io.sparkcosmos.store.Outcome;
@@ -121,30 +122,74 @@ final class Transactions {
           outcomes.forEach(each -> context.ledger().applied(each.status()));
           rows.clear();
         }
-        case MISSING, CONFLICT, CHANGED, REFUSED ->
-            leaveOut(rows.remove(culprit), outcome, inDoubt);
+        case MISSING, REFUSED -> leaveOut(rows.remove(culprit), outcome, inDoubt);
+        case CONFLICT, CHANGED -> {
+          Mutation refused = rows.get(culprit);
+          if (inDoubt || context.repeated()) {
+            leaveOutStored(rows, backoff);
+          }
+          if (rows.remove(refused)) {
+            leaveOut(refused, outcome, inDoubt);
+          }
+        }
         case BUSY, UNKNOWN -> {
           inDoubt |= outcome.status() == Status.UNKNOWN;
           if (inDoubt && !rows.stream().allMatch(Mutation::repeatable)) {
             throw unknown(rows.get(0));
           }
-          if (!backoff.pause(outcome.retryAfter())) {
-            throw new ConnectorException(
-                ErrorCode.RETRIES_EXHAUSTED,
-                "Could not write a transaction to "
-                    + plan.info().name()
-                    + " within retry.deadline: "
-                    + outcome.detail()
-                    + ".");
-          }
+          pause(backoff, outcome);
         }
       }
     }
   }
 
+  /** An earlier try may have applied the rows, whose own documents then stand against them. */
+  private void leaveOutStored(List<Mutation> rows, Backoff backoff) {
+    List<Mutation> unread =
+        rows.stream()
+            .filter(row -> row.operation() == Operation.CREATE || row.version() != null)
+            .toList();
+    while (!unread.isEmpty()) {
+      List<Outcome> found = context.writer().read(unread.stream().map(Mutation::document).toList());
+      List<Mutation> again = new ArrayList<>();
+      Outcome setback = null;
+      for (int i = 0; i < unread.size(); i++) {
+        Mutation row = unread.get(i);
+        Outcome outcome = found.get(i);
+        Value stored = outcome.stored();
+        if (outcome.status() == Status.BUSY || outcome.status() == Status.UNKNOWN) {
+          again.add(row);
+          setback = outcome;
+        } else if (stored != null && context.rewrites().isReflectedIn(stored, row)) {
+          rows.remove(row);
+          context
+              .ledger()
+              .applied(row.operation() == Operation.CREATE ? Status.INSERTED : Status.UPDATED);
+        }
+      }
+      if (setback != null) {
+        pause(backoff, setback);
+      }
+      unread = again;
+    }
+  }
+
+  private void pause(Backoff backoff, Outcome setback) {
+    if (!backoff.pause(setback.retryAfter())) {
+      throw new ConnectorException(
+          ErrorCode.RETRIES_EXHAUSTED,
+          "Could not write a transaction to "
+              + plan.info().name()
+              + " within retry.deadline: "
+              + setback.detail()
+              + ".");
+    }
+  }
+
   private void leaveOut(Mutation row, Outcome outcome, boolean inDoubt) {
     Status status = outcome.status();
-    if (inDoubt && status == Status.MISSING && row.operation() == Operation.DELETE) {
+    boolean ownDoing = inDoubt || (context.repeated() && !context.ledger().skipsMissing());
+    if (ownDoing && status == Status.MISSING && row.operation() == Operation.DELETE) {
       context.ledger().applied(Status.DELETED);
     } else if (inDoubt) {
       throw unknown(row);

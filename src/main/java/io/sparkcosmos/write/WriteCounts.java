@@ -2,6 +2,7 @@ package io.sparkcosmos.write;
 
 import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.config.WriteOptions;
+import io.sparkcosmos.connect.Sessions;
 import io.sparkcosmos.schema.JsonText;
 import java.io.Serializable;
 import java.math.BigDecimal;
@@ -39,12 +40,21 @@ public record WriteCounts(
 
   /** Makes these counts the session's latest result. */
   public void publish(SparkSession session, Settings settings) {
-    keys(settings).forEach(key -> session.conf().set(key, toJson()));
+    for (SparkSession told : audienceOf(session)) {
+      keys(settings).forEach(key -> told.conf().set(key, toJson()));
+    }
   }
 
   /** After a failure, an earlier write's result must not pass for this one's. */
   public static void withdraw(SparkSession session, Settings settings) {
-    keys(settings).forEach(session.conf()::unset);
+    audienceOf(session).forEach(told -> keys(settings).forEach(told.conf()::unset));
+  }
+
+  /** A stream runs in a copy of the user's session, and the user looks in the original. */
+  private static List<SparkSession> audienceOf(SparkSession session) {
+    return Sessions.ownerOfStream(session)
+        .map(owner -> List.of(session, owner))
+        .orElse(List.of(session));
   }
 
   private static List<String> keys(Settings settings) {

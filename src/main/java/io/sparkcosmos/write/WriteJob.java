@@ -104,11 +104,12 @@ public final class WriteJob implements BatchWrite {
     return new WritePlan(container, info, schema, origins, id, speculates, rejects);
   }
 
-  /** The same write of rows, for the container as it now is. */
-  public WriteJob on(ContainerInfo info) {
+  /** The same write of rows, for a container that has been made since. */
+  public WriteJob in(ContainerRef container) {
     return new WriteJob(
         session,
-        planOfRows(session, plan.container(), info, plan.schema(), plan.origins(), plan.id()));
+        planOfRows(
+            session, container, container.describe(), plan.schema(), plan.origins(), plan.id()));
   }
 
   public WritePlan plan() {

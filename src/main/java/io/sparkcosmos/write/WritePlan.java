@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * @param origins the reads that its rows came from. Rows may have more columns for these
  * @param id the same for every attempt at this write, and for no other write
  * @param replayable whether even a task's first attempt may find its rows applied, as in a stream's
- *     batch or under speculation
+ *     replay or under speculation
  */
 public record WritePlan(
     ContainerRef container,
@@ -57,8 +57,9 @@ public record WritePlan(
     return container.settings();
   }
 
-  WritePlan forEpoch(long epoch) {
-    return new WritePlan(container, info, schema, origins, id + "-" + epoch, true, rejects);
+  WritePlan forEpoch(long epoch, boolean replay) {
+    return new WritePlan(
+        container, info, schema, origins, id + "-" + epoch, replayable || replay, rejects);
   }
 
   WriteRules rules(boolean includeNulls) {

@@ -194,7 +194,7 @@ class SaveModesTest {
     Files.delete(directory.resolve("checkpoint/commits/0"));
     Files.delete(directory.resolve("checkpoint/commits/.0.crc"));
     Files.writeString(directory.resolve("in/2.json"), "{\"v\": 1}\n");
-    drain(stream.outputMode("update"));
+    drain(stream);
 
     assertThat(counts()).isEqualTo("inserted=1");
     assertThat(container.count()).isEqualTo(3);

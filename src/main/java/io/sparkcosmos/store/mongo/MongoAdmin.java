@@ -19,6 +19,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonArray;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
@@ -133,6 +134,28 @@ record MongoAdmin(MongoClient client, MongoAccount account, MongoFailures failur
       command.put("indexes", all);
     }
     return command;
+  }
+
+  @Override
+  public boolean moveContainer(ContainerName from, ContainerName to) {
+    if (isMetered()) {
+      return false;
+    }
+    try {
+      run(
+          "rename collection " + from,
+          "admin",
+          new BsonDocument("renameCollection", new BsonString(from.toString()))
+              .append("to", new BsonString(to.toString()))
+              .append("dropTarget", BsonBoolean.TRUE));
+      return true;
+    } catch (ConnectorException e) {
+      if (e.code() != ErrorCode.REQUEST_FAILED) {
+        throw e;
+      }
+      // Either the server does not rename this collection, or a lost reply hid that it has.
+      return !exists(from);
+    }
   }
 
   @Override
