@@ -43,6 +43,16 @@ public class CosmosSource
     return Sessions.CARRYING_PREFIX;
   }
 
+  /**
+   * Spark prints a save's plan before it calls the source in the frame's own session, and masks the
+   * text afterwards. For a session that was not the active one, this is the only call in time.
+   */
+  @Override
+  public String toString() {
+    SessionHooks.installInActiveSession();
+    return "CosmosSource";
+  }
+
   @Override
   public String shortName() {
     return "cosmos";

@@ -194,7 +194,7 @@ public final class WriteOptions {
       Option.of(
               "write.repeatPushes",
               OptionType.FLAG,
-              "Lets a task that Spark runs again send its `push` rows and unfiltered increments"
+              "Lets a task or stream's batch that Spark runs again send its `push` rows and unfiltered increments"
                   + " again, and lets a SQL statement go on after its rows were lost with an executor."
                   + " Either may apply a change twice. Otherwise the job fails.")
           .byDefault("false");

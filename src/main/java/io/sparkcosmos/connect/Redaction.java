@@ -47,6 +47,9 @@ public final class Redaction {
               + ",\\S.*|\\bSET\\s++`?spark\\.\\S*\\."
               + NAMES
               + "`?\\s*+=.*"
+              + "|(?<=\\[|, )"
+              + NAMES
+              + "=[^*].*"
               // Secrets that show what they are.
               + "|\\bAccountKey=[\\w+/]++=*+|(?<=mongodb://|mongodb\\+srv://)[^/\\s]*@"
               + "|PRIVATE KEY-----[^-]++)");

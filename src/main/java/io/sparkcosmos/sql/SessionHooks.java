@@ -39,15 +39,19 @@ public final class SessionHooks {
    * Spark also makes every source just to ask its name, and that is no use of ours.
    */
   public static void installOnLookup() {
-    if (SparkSession.getActiveSession().isDefined()
-        && StackWalker.getInstance()
-            .walk(
-                calls ->
-                    calls
-                        .limit(NEAR_CALLS)
-                        .noneMatch(
-                            call ->
-                                call.getClassName().startsWith(ServiceLoader.class.getName())))) {
+    if (StackWalker.getInstance()
+        .walk(
+            calls ->
+                calls
+                    .limit(NEAR_CALLS)
+                    .noneMatch(
+                        call -> call.getClassName().startsWith(ServiceLoader.class.getName())))) {
+      installInActiveSession();
+    }
+  }
+
+  public static void installInActiveSession() {
+    if (SparkSession.getActiveSession().isDefined()) {
       install(SparkSession.getActiveSession().get());
     }
   }

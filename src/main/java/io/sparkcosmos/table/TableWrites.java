@@ -1,9 +1,10 @@
 package io.sparkcosmos.table;
 
-import java.util.Optional;
 import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.config.WriteOptions.Creation;
 import io.sparkcosmos.connect.ContainerRef;
+import io.sparkcosmos.connect.Redaction;
+import io.sparkcosmos.connect.Sessions;
 import io.sparkcosmos.error.ConnectorException;
 import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.lineage.WriteInput;
@@ -15,6 +16,7 @@ import io.sparkcosmos.write.StreamWrite;
 import io.sparkcosmos.write.WriteMetrics;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.apache.spark.sql.SaveMode;
@@ -76,6 +78,8 @@ final class TableWrites {
 
     @Override
     public Write build() {
+      // A stream's error prints its options by the settings of the session that started it.
+      Sessions.ownerOfStream(SparkSession.active()).ifPresent(Redaction::extend);
       ContainerRef container = table.with(request.options().asCaseSensitiveMap());
       return new ClusteredWrite() {
         @Override
@@ -150,7 +154,8 @@ final class TableWrites {
 
     private List<Origin> originsOf(ContainerRef container) {
       return streamOrigins.computeIfAbsent(
-          request.queryId(), id -> WriteInput.originsOfStream(id, SparkSession.active(), container));
+          request.queryId(),
+          id -> WriteInput.originsOfStream(id, SparkSession.active(), container));
     }
 
     private StreamingWrite stream(ContainerRef container) {
@@ -163,8 +168,7 @@ final class TableWrites {
       }
       SparkSession session = SparkSession.active();
       Optional<ContainerInfo> existing = container.find();
-      List<Origin> origins =
-          originsOf(container);
+      List<Origin> origins = originsOf(container);
       Function<ContainerInfo, StreamingWrite> on =
           info ->
               new StreamWrite(

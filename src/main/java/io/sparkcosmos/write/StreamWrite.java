@@ -18,11 +18,12 @@ public final class StreamWrite implements StreamingWrite {
   private final SparkSession session;
   private final WritePlan plan;
   private final long startedAt;
+  private volatile boolean hasCommitted;
 
   private record Factory(WritePlan plan, boolean replay) implements StreamingDataWriterFactory {
     @Override
     public DataWriter<InternalRow> createWriter(int partitionId, long taskId, long epochId) {
-      return plan.forEpoch(epochId, replay).open(partitionId);
+      return new TaskWriter(plan.forEpoch(epochId), partitionId, replay);
     }
   }
 
@@ -50,7 +51,8 @@ public final class StreamWrite implements StreamingWrite {
 
   @Override
   public StreamingDataWriterFactory createStreamingWriterFactory(PhysicalWriteInfo info) {
-    return new Factory(plan, new RunningStream(session).batchIsOlderThan(startedAt));
+    return new Factory(
+        plan, !hasCommitted && new RunningStream(session).batchIsOlderThan(startedAt));
   }
 
   /** As for {@link WriteJob}. */
@@ -61,11 +63,12 @@ public final class StreamWrite implements StreamingWrite {
 
   @Override
   public void commit(long epochId, WriterCommitMessage[] messages) {
-    new WriteJob(session, plan.forEpoch(epochId, false)).commit(messages);
+    new WriteJob(session, plan.forEpoch(epochId)).commit(messages);
+    hasCommitted = true;
   }
 
   @Override
   public void abort(long epochId, WriterCommitMessage[] messages) {
-    new WriteJob(session, plan.forEpoch(epochId, false)).abort(messages);
+    new WriteJob(session, plan.forEpoch(epochId)).abort(messages);
   }
 }

@@ -62,7 +62,7 @@ public final class TaskWriter implements DataWriter<InternalRow> {
   private final WritePlan plan;
   private final int partition;
   private final TaskContext task = TaskContext.get();
-  private final boolean retried = task.attemptNumber() > 0 || task.stageAttemptNumber() > 0;
+  private final boolean retried;
   private final boolean repeatsPushes;
   private final boolean looksUp;
   private final List<FieldPath> keyFields;
@@ -80,7 +80,8 @@ public final class TaskWriter implements DataWriter<InternalRow> {
   private boolean hasPushed;
   private TaskResult.@Nullable Failure failure;
 
-  TaskWriter(WritePlan plan, int partition) {
+  TaskWriter(WritePlan plan, int partition, boolean replay) {
+    retried = replay || task.attemptNumber() > 0 || task.stageAttemptNumber() > 0;
     this.plan = plan;
     this.partition = partition;
     Settings settings = plan.settings();
@@ -221,7 +222,7 @@ public final class TaskWriter implements DataWriter<InternalRow> {
       if (retried) {
         throw new ConnectorException(
             ErrorCode.OUTCOME_UNKNOWN,
-            "Spark ran a task again that may already have pushed or incremented in "
+            "Spark ran a task or a stream's batch again that may already have pushed or incremented in "
                 + plan.info().name()
                 + ". Use addToSet or write.patch.filter, or set write.repeatPushes=true to risk doing so twice.");
       }

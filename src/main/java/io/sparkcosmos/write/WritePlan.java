@@ -33,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  * @param schema the input's columns; none if the tasks make their own mutations
  * @param origins the reads that its rows came from. Rows may have more columns for these
  * @param id the same for every attempt at this write, and for no other write
- * @param replayable whether even a task's first attempt may find its rows applied, as in a stream's
- *     replay or under speculation
+ * @param replayable whether even a task's first attempt may find its rows applied, as under
+ *     speculation
  */
 public record WritePlan(
     ContainerRef container,
@@ -50,16 +50,15 @@ public record WritePlan(
 
   /** The writer for the running task. */
   public TaskWriter open(int partition) {
-    return new TaskWriter(this, partition);
+    return new TaskWriter(this, partition, false);
   }
 
   Settings settings() {
     return container.settings();
   }
 
-  WritePlan forEpoch(long epoch, boolean replay) {
-    return new WritePlan(
-        container, info, schema, origins, id + "-" + epoch, replayable || replay, rejects);
+  WritePlan forEpoch(long epoch) {
+    return new WritePlan(container, info, schema, origins, id + "-" + epoch, replayable, rejects);
   }
 
   WriteRules rules(boolean includeNulls) {

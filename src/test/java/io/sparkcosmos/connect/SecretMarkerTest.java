@@ -186,9 +186,18 @@ class SecretMarkerTest {
         });
   }
 
+  @ContractTest(on = {GATEWAY, MONGOD})
+  void secretInASaveOfASessionThatIsNotTheActiveOne(Target target) throws Exception {
+    plant(target, TestSpark.session());
+    Dataset<Row> row = spark.sql("SELECT 'b' AS " + target.idField() + ", 'p' AS pk");
+    TestSpark.session();
+    search(() -> row.write().format("cosmos").options(optionsOf(container)).mode("append").save());
+  }
+
   /** A new session, to which no earlier test has taught the connector's secrets. */
   private void plant(Target target, SparkSession parent) {
     spark = parent.newSession();
+    spark.sessionState().conf().unsetConf("spark.redaction.regex");
     SparkSession.setActiveSession(spark);
     container = target.newContainer().insert("{id: 'a', pk: 'p', n: 1}");
     if (target.isMongo()) {

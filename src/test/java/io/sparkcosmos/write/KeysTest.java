@@ -152,7 +152,7 @@ class KeysTest {
 
   /** Case 10. */
   @ContractTest(needs = Trait.PARTITION_KEYS)
-  void aFrameWithoutTheKeyColumnCannotChangeDocumentsAndCreatesUnderNull(Target target) {
+  void aFrameWithoutTheKeyColumnIsRefusedUnlessAnOptionAsksForNull(Target target) {
     TestContainer container = target.newContainer("/pk").insert("{id: '1', pk: 'a'}");
 
     for (String operation : List.of("update", "delete", "replace", "push")) {
@@ -166,7 +166,14 @@ class KeysTest {
         () -> append(container, rows("{id: '1', op: 'delete'}"), "write.operationColumn", "op"));
     assertThat(
             Logs.warningsDuring(
-                () -> append(container, rows("{id: '2'}"), "write.includeNulls", "false")))
+                () ->
+                    append(
+                        container,
+                        rows("{id: '2'}"),
+                        "write.includeNulls",
+                        "false",
+                        "write.nullForMissingKey",
+                        "true")))
         .anyMatch(warning -> warning.contains("keyed on pk"));
 
     assertHolds(container, "{id: '1', pk: 'a'}", "{id: '2', pk: null}");

@@ -100,6 +100,24 @@ class StreamReplayTest {
   }
 
   @ContractTest
+  void aReplayNeverPushesTwiceUnasked(Target target) throws Exception {
+    TestContainer container = target.newContainer("/id").insert("{id: 'a'}");
+    arrive("a");
+    DataStreamWriter<Row> pushes =
+        source("value AS " + target.idField(), "7 AS seen")
+            .writeStream()
+            .format("cosmos")
+            .options(container.options())
+            .option("write.operation", "push");
+    drain(pushes, "checkpoint");
+
+    forgetCommitOf(0);
+    assertFails(ErrorCode.OUTCOME_UNKNOWN, () -> drain(pushes, "checkpoint"))
+        .contains("write.repeatPushes");
+    Writes.assertHolds(container, "{id: 'a', seen: [7]}");
+  }
+
+  @ContractTest
   void updatesWithoutAnIdAreRefusedBeforeTheContainerIsMade(Target target) throws Exception {
     TestContainer container = target.absentContainer();
     arrive("a");
