@@ -73,7 +73,7 @@ public final class Redaction {
             secret ->
                 secret.group().matches("(?s)[^*]*['\"]\\**['\"]")
                     ? Matcher.quoteReplacement(secret.group())
-                    : secret.group().replaceAll(".", "*"));
+                    : secret.group().replaceAll("[^\\n]", "*"));
   }
 
   public static void extend(SparkSession session) {

@@ -68,8 +68,10 @@ class PartitionByTest {
           assertThatThrownBy(
                   () -> TestSpark.session().sql("INSERT OVERWRITE parted VALUES ('a', 'p')"))
               .hasMessageFindingMatch("(?i)dynamic");
-          assertFails(
-              ErrorCode.UNSUPPORTED, () -> input.write().mode("overwrite").insertInto("parted"));
+          // Spark 4 refuses this itself.
+          assertThatThrownBy(() -> input.write().mode("overwrite").insertInto("parted"))
+              .hasMessageContaining(
+                  TestSpark.isSpark4() ? "dynamic overwrite" : "COSMOS_UNSUPPORTED");
           assertThat(container.ids()).containsExactly("old");
 
           assertThat(overwrite(container, input)).isEqualTo("inserted=1 deleted=1");
