@@ -148,10 +148,14 @@ final class FrameChecks {
   }
 
   /** Rows that are matched on other fields make no twins, and an option may ask for no key. */
+  static boolean needsKeyColumns(WritePlan plan) {
+    return !plan.looksUp()
+        && !plan.settings().has(WriteOptions.NULL_FOR_MISSING_KEY)
+        && !plan.settings().hasMicrosoftDefaults();
+  }
+
   private void refuseTwins(FieldPath key) {
-    if (!plan.looksUp()
-        && !settings.has(WriteOptions.NULL_FOR_MISSING_KEY)
-        && !settings.hasMicrosoftDefaults()) {
+    if (needsKeyColumns(plan)) {
       throw new ConnectorException(
           ErrorCode.MISSING_KEY,
           "Container "
@@ -200,19 +204,28 @@ final class FrameChecks {
     }
     Set<Integer> used = new HashSet<>(Set.of(layout.idColumn));
     Arrays.stream(layout.identifying()).forEach(used::add);
+    // A column that is still as it was read has nothing that the document lacks.
     List<String> unused =
         Arrays.stream(layout.stored)
             .filter(ordinal -> !used.contains(ordinal))
+            .filter(i -> plan.origins().stream().limit(1).noneMatch(origin -> origin.gives(i)))
             .mapToObj(ordinal -> layout.field(ordinal).name())
             .toList();
-    if (!unused.isEmpty()) {
-      warn(
-          "gets its documents from column "
-              + layout.field(layout.document).name()
-              + ", so the columns "
-              + unused
-              + " are not stored.");
+    if (unused.isEmpty() || operation() == Operation.DELETE) {
+      return;
     }
+    String column = layout.field(layout.document).name();
+    String loss = "gets its documents from column " + column + ", so the columns " + unused;
+    if (!settings.has(WriteOptions.DOCUMENT_COLUMN) && !settings.hasMicrosoftDefaults()) {
+      throw new ConnectorException(
+          ErrorCode.AMBIGUOUS_INPUT,
+          "The write "
+              + loss
+              + " would be lost. Drop them, or drop "
+              + column
+              + " to store them, or confirm it with write.documentColumn.");
+    }
+    warn(loss + " are not stored.");
   }
 
   private Operation operation() {

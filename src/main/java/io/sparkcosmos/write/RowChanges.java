@@ -45,6 +45,7 @@ final class RowChanges {
   private final boolean looksUp;
   private final boolean ifUnchanged;
   private final boolean lacksKeyColumn;
+  private final boolean needsKeyColumns;
   private final boolean idsAreText;
   private final boolean sendsDifferences;
   private final List<Origin> origins;
@@ -65,6 +66,7 @@ final class RowChanges {
     looksUp = plan.looksUp();
     ifUnchanged = plan.settings().get(WriteOptions.IF_UNCHANGED);
     lacksKeyColumn = absentKeys.stream().anyMatch(path -> !path.equals(id));
+    needsKeyColumns = FrameChecks.needsKeyColumns(plan);
     idsAreText =
         identities.givesIdAsText()
             && (layout.document == NONE || layout.foreignId != null || layout.idColumn != NONE);
@@ -103,6 +105,10 @@ final class RowChanges {
       writeBack = false;
       body = bodies.of(row, operation, found, false);
       document = identities.complete(body, row, rowKey, !lacksKeyColumn);
+    }
+    if (lacksKeyColumn && needsKeyColumns && !writeBack && rowKey == null) {
+      // The driver let the input pass, since the rows that are written back have their keys.
+      throw layout.lacks(absentKeys, operation);
     }
     Value given = id.in(document);
     boolean idIsText =

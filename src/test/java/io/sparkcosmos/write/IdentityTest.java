@@ -135,6 +135,10 @@ class IdentityTest {
     append(container, rows.withColumn("n", lit(2)));
     append(container, rows.localCheckpoint().withColumn("n", expr("n + 1")));
 
+    assertFails(
+        ErrorCode.MISSING_KEY,
+        () -> append(container, rows.withColumn(target.idField(), lit("b"))));
+
     assertHolds(container, "{id: 'a', pk: 'p', n: 3}");
   }
 
@@ -205,6 +209,8 @@ class IdentityTest {
     Dataset<Row> packed =
         container.read().option("read.packMode", "packed").load().where(col(id).equalTo("a"));
 
+    assertFails(ErrorCode.AMBIGUOUS_INPUT, () -> append(container, packed.withColumn("n", lit(2))))
+        .contains("[n] would be lost");
     append(container, packed.withColumn(id, lit("b")));
     append(
         container,

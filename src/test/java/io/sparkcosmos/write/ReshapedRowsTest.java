@@ -17,6 +17,7 @@ import io.sparkcosmos.testing.Trait;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -213,5 +214,26 @@ class ReshapedRowsTest {
 
     assertStored(
         copy, StoredDocuments.changed(source, document -> document.put("pk", new BsonString("q"))));
+  }
+
+  @ContractTest(needs = Trait.CHANGE_FEED)
+  void aBatchOfChangesThatIsWrittenBackMovesItsCheckpoint(Target target, @TempDir Path folder) {
+    TestContainer source = target.newContainer("/id").insert(DOCUMENTS);
+    TestContainer copy = source.sibling("copy").create("/id");
+    DataFrameReader feed =
+        source
+            .read()
+            .option("changeFeed.enabled", true)
+            .option("changeFeed.batchCheckpointLocation", folder.toString());
+
+    write(copy, feed.load());
+    assertStored(copy, StoredDocuments.of(source));
+    source.insert("{id: 'c', zip: '1'}");
+    write(source, feed.load().withColumn("seen", lit(true)));
+
+    assertThat(Writes.counts()).isEqualTo("updated=1");
+    assertThat(source.documents().get(2))
+        .isEqualTo(TestJson.object("{id: 'c', zip: '1', seen: true}"));
+    assertThat(feed.load().where("seen IS NULL").count()).isZero();
   }
 }
