@@ -19,15 +19,12 @@ import io.sparkcosmos.testing.Target;
 import io.sparkcosmos.testing.TestContainer;
 import io.sparkcosmos.testing.TestJson;
 import io.sparkcosmos.testing.TestSpark;
-import io.sparkcosmos.testing.Trait;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.spark.api.java.function.MapFunction;
-import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
@@ -35,7 +32,6 @@ import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.expressions.UserDefinedFunction;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.streaming.Trigger;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.bson.BsonBoolean;
@@ -48,20 +44,20 @@ import org.junit.jupiter.api.io.TempDir;
 class PlainJobTest {
   private static final AtomicInteger CALLS = new AtomicInteger();
 
-  private static Dataset<Row> read(TestContainer container) {
+  static Dataset<Row> read(TestContainer container) {
     return container.read().load();
   }
 
-  private static void write(TestContainer container, Dataset<Row> rows) {
+  static void write(TestContainer container, Dataset<Row> rows) {
     container.write(rows).mode("append").save();
   }
 
-  private static void set(BsonDocument document, String field, int value) {
+  static void set(BsonDocument document, String field, int value) {
     document.put(field, new BsonInt32(value));
   }
 
-  /** The fields that the first document has alone are outside a sample of one. */
-  private static TestContainer ragged(Target target) {
+  /** The second document has fields, at each depth, that {@link #readNarrowly} leaves out. */
+  static TestContainer ragged(Target target) {
     TestContainer container = target.newContainer("/id");
     container.insert("{id: 'a', n: 1, s: {k: 1}, ssn: 'x', lines: [{q: 1}]}");
     container.insert(
@@ -69,7 +65,7 @@ class PlainJobTest {
     return container;
   }
 
-  private static Dataset<Row> readNarrowly(TestContainer container) {
+  static Dataset<Row> readNarrowly(TestContainer container) {
     return container
         .read()
         .schema(
@@ -258,97 +254,6 @@ class PlainJobTest {
       assertThat(append(container, rows)).isEqualTo("updated=2");
       assertStored(container, expected);
     }
-  }
-
-  @ContractTest(needs = Trait.CHANGE_FEED)
-  void streamsWriteBackAndCopyWhole(Target target, @TempDir Path folder) throws Exception {
-    TestContainer container =
-        target
-            .newContainer("/id")
-            .insert("{id: 'a', zip: 10001, n: 1}", "{id: 'b', n: 1, zip: '90210'}");
-    TestContainer copy = container.sibling("copy").create("/id");
-    Dataset<Row> stream =
-        TestSpark.session().readStream().format("cosmos").options(container.options()).load();
-    container.insert("{id: 'c', late: {b: 1, a: null}, n: 1}");
-
-    stream
-        .writeStream()
-        .format("cosmos")
-        .options(copy.options())
-        .option("checkpointLocation", folder + "/copy")
-        .trigger(Trigger.AvailableNow())
-        .start()
-        .awaitTermination();
-    assertStored(copy, StoredDocuments.of(container));
-
-    stream
-        .drop("_extra")
-        .withColumn("n", expr("n + 1"))
-        .writeStream()
-        .foreachBatch(
-            (VoidFunction2<Dataset<Row>, Long>)
-                (batch, id) -> {
-                  batch.persist().count();
-                  container.upsert("{id: 'a', zip: 'moved', n: 1}");
-                  write(container, batch);
-                  batch.unpersist();
-                })
-        .trigger(Trigger.AvailableNow())
-        .start()
-        .awaitTermination();
-    assertHolds(
-        container,
-        "{id: 'a', zip: 'moved', n: 2}",
-        "{id: 'b', n: 2, zip: '90210'}",
-        "{id: 'c', late: {b: 1, a: null}, n: 2}");
-  }
-
-  @ContractTest(needs = Trait.CHANGE_FEED)
-  void aStreamIntoItsOwnContainerComesToRest(Target target, @TempDir Path folder) throws Exception {
-    TestContainer container = ragged(target);
-    List<BsonDocument> expected =
-        StoredDocuments.changed(container, document -> set(document, "n", 9));
-    Dataset<Row> stream =
-        TestSpark.session()
-            .readStream()
-            .format("cosmos")
-            .options(container.options())
-            .schema(readNarrowly(container).schema())
-            .load()
-            .withColumn("n", lit(9));
-
-    for (String counts : List.of("updated=2", "skipped=2")) {
-      stream
-          .writeStream()
-          .format("cosmos")
-          .options(container.options())
-          .option("checkpointLocation", folder.toString())
-          .trigger(Trigger.AvailableNow())
-          .start()
-          .awaitTermination();
-      assertThat(Writes.counts()).isEqualTo(counts);
-    }
-    assertStored(container, expected);
-  }
-
-  @ContractTest(needs = Trait.CHANGE_FEED)
-  void aStreamThatStartsEmptyHasLaterFieldsInExtra(Target target) throws Exception {
-    TestContainer container = target.newContainer("/id");
-    Dataset<Row> stream =
-        TestSpark.session().readStream().format("cosmos").options(container.options()).load();
-    container.insert("{id: 'a', n: 1}");
-    List<String> seen = new CopyOnWriteArrayList<>();
-
-    stream
-        .writeStream()
-        .foreachBatch(
-            (VoidFunction2<Dataset<Row>, Long>) (batch, id) -> seen.addAll(Frames.rows(batch)))
-        .trigger(Trigger.AvailableNow())
-        .start()
-        .awaitTermination();
-
-    assertThat(seen).containsExactly("a|{\"n\":1}");
-    assertThat(read(container).columns()).containsExactly(target.idField(), "n");
   }
 
   @ContractTest
