@@ -1,5 +1,6 @@
 package io.sparkcosmos.config;
 
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -92,5 +93,10 @@ public final class AllOptions {
       }
     }
     return byKey;
+  }
+
+  /** Whether one of the keys, as a user spells them, is this option. */
+  public static boolean isAmong(Option<?> option, Collection<String> keys) {
+    return keys.stream().anyMatch(key -> find(key).equals(Optional.of(option)));
   }
 }

@@ -21,11 +21,12 @@ final class MongoSpark {
       Pattern.compile("(?is)spark\\.mongodb\\.(?<direction>read\\.|write\\.)?(?<key>.+)");
   private static final String OPERATION_TYPE = "operationType";
   private static final String UPSERT_DOCUMENT = "upsertDocument";
+  private static final String IGNORE_NULLS = "ignoreNullValues";
   private static final String PIPELINE = "aggregation.pipeline";
   private static final String ID_FIELDS = "idFieldList";
   private static final List<String> NAMING = List.of("connection.uri", "database", "collection");
   private static final List<String> CHOOSING =
-      List.of(OPERATION_TYPE, UPSERT_DOCUMENT, PIPELINE, ID_FIELDS);
+      List.of(OPERATION_TYPE, UPSERT_DOCUMENT, PIPELINE, ID_FIELDS, IGNORE_NULLS);
 
   private static final OtherConnector KEYS =
       new OtherConnector(
@@ -76,7 +77,7 @@ final class MongoSpark {
     rename(layer, "maxBatchSize", WriteOptions.BATCH_SIZE, text -> text);
     choose(
         layer,
-        "ignoreNullValues",
+        IGNORE_NULLS,
         WriteOptions.INCLUDE_NULLS,
         Map.of("true", "false", "false", "true"),
         "");

@@ -7,6 +7,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What becomes of a key that names none of our options. */
 final class UnknownKeys {
@@ -86,7 +87,17 @@ final class UnknownKeys {
             bare.put(key, text);
           }
         });
+    bare.forEach(UnknownKeys::refuseName);
     return LAKES.sifted(bare);
+  }
+
+  /** The paths that Spark adds are URIs. A bare name is the user's, and means a container. */
+  private static void refuseName(String key, @Nullable String text) {
+    if (key.equalsIgnoreCase("path") && text != null && text.matches("[^/:]+")) {
+      throw new ConnectorException(
+          ErrorCode.INVALID_OPTION,
+          "load() and save() take no path. Name " + text + " in the option container.");
+    }
   }
 
   /** Fails unless the key is Spark's or a platform's, or one of those to ignore. */

@@ -18,6 +18,7 @@ import org.apache.spark.sql.catalyst.plans.logical.WithCTE;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.sources.DataSourceRegister;
 
 /** Tells from a query's analyzed plan whether it writes every row of a table. */
 final class BatchWrites {
@@ -51,14 +52,19 @@ final class BatchWrites {
     this.table = table;
   }
 
-  /** The format noop is a way to run a query, and stores nothing. */
+  /** The formats noop and console are ways to run a query, and store nothing. */
   static boolean isWrite(LogicalPlan plan) {
     if (plan instanceof WithCTE with) {
       return isWrite(with.plan());
     }
     return plan instanceof Command
         && WRITE.matcher(plan.nodeName()).matches()
-        && !(plan instanceof V2WriteCommand write && write.table().name().equals("noop-table"));
+        && !(plan instanceof V2WriteCommand write && write.table().name().equals("noop-table"))
+        && !plan.productIterator()
+            .exists(
+                part ->
+                    part instanceof DataSourceRegister format
+                        && format.shortName().equals("console"));
   }
 
   /** Whether a write succeeds without its input where the target exists. */

@@ -1,7 +1,10 @@
 package io.sparkcosmos.read;
 
+import io.sparkcosmos.config.FeedOptions;
 import io.sparkcosmos.config.ReadOptions;
 import io.sparkcosmos.connect.UsageMetrics;
+import io.sparkcosmos.error.ConnectorException;
+import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.store.Conditions;
 import io.sparkcosmos.store.ContainerInfo;
 import io.sparkcosmos.store.DocumentReader;
@@ -83,6 +86,11 @@ public class CosmosScan
 
   @Override
   public Batch toBatch() {
+    if (plan.settings().has(FeedOptions.BATCH_CHECKPOINT)) {
+      throw new ConnectorException(
+          ErrorCode.INVALID_OPTION,
+          "Option " + FeedOptions.BATCH_CHECKPOINT + " needs " + FeedOptions.ENABLED + "=true.");
+    }
     return runtimeFilters.takeBatch().orElse(this);
   }
 

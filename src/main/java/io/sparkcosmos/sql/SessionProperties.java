@@ -6,12 +6,14 @@ import io.sparkcosmos.config.Settings;
 import io.sparkcosmos.connect.Sessions;
 import io.sparkcosmos.lookup.Seqs;
 import io.sparkcosmos.table.CosmosTable;
+import io.sparkcosmos.table.Partitions;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
@@ -20,9 +22,12 @@ import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.SetTableProperties;
 import org.apache.spark.sql.catalyst.plans.logical.TableSpec;
+import org.apache.spark.sql.catalyst.plans.logical.V2CreateTableAsSelectPlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.command.AlterTableSetPropertiesCommand;
+import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
+import org.apache.spark.sql.execution.command.CreateTableLikeCommand;
 import org.apache.spark.sql.execution.datasources.InsertIntoDataSourceCommand;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 
@@ -43,7 +48,14 @@ final class SessionProperties extends Rule<LogicalPlan> {
         && !(name.catalog() instanceof DatabaseCatalog)) {
       specOf(plan)
           .filter(spec -> spec.provider().exists(TableProperties::isOurProvider))
-          .ifPresent(spec -> checkNew(spec, session));
+          .ifPresent(spec -> checkNew(spec, plan instanceof V2CreateTableAsSelectPlan, session));
+    } else if (plan instanceof CreateDataSourceTableAsSelectCommand create
+        && create.table().provider().exists(TableProperties::isOurProvider)
+        && !(create.mode() == SaveMode.Append
+            && session.sessionState().catalog().tableExists(create.table().identifier()))) {
+      requireOwnContainer(Sessions.toJava(create.table().storage().properties()));
+    } else if (plan instanceof CreateTableLikeCommand like && like.provider().isEmpty()) {
+      refuseLike(like.sourceTable(), session);
     } else if (plan instanceof SetTableProperties set
         && set.table() instanceof ResolvedTable resolved
         && resolved.table() instanceof CosmosTable table
@@ -81,14 +93,38 @@ final class SessionProperties extends Rule<LogicalPlan> {
     }
   }
 
-  private static void checkNew(TableSpec spec, SparkSession session) {
+  private static void refuseLike(TableIdentifier original, SparkSession session) {
+    if (session.sessionState().catalog().tableExists(original)
+        && ours(original, session).isPresent()) {
+      throw TableProperties.refused(
+          "A table LIKE "
+              + original.table()
+              + " would be another name for the same container. Create it with OPTIONS that name"
+              + " its own.");
+    }
+  }
+
+  private static void checkNew(TableSpec spec, boolean isFilled, SparkSession session) {
     Map<String, String> options = Sessions.toJava(spec.options());
     Map<String, String> properties = Sessions.toJava(spec.properties());
     Map<String, String> all = new HashMap<>(options);
     all.putAll(properties);
-    var unused = Sessions.settingsOf(session).with(all);
+    Settings settings = Sessions.settingsOf(session).with(all);
+    if (isFilled) {
+      requireOwnContainer(all);
+    }
+    Partitions.refuseUnusedOptions(settings);
     if (session.version().startsWith("3.")) {
       checkAreAmong(options, properties);
+    }
+  }
+
+  /** A table that is replaced passes none of its options on to the new one. */
+  private static void requireOwnContainer(Map<String, String> options) {
+    if (!AllOptions.isAmong(GeneralOptions.CONTAINER, options.keySet())) {
+      throw TableProperties.refused(
+          "Spark gives this new session table no option that names its container, so the rows could"
+              + " go to another container. Use save(), or CREATE TABLE with such OPTIONS.");
     }
   }
 

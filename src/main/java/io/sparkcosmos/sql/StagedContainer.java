@@ -1,7 +1,9 @@
 package io.sparkcosmos.sql;
 
+import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.sql.Definitions.Definition;
+import io.sparkcosmos.table.Partitions;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsTruncate;
@@ -16,6 +18,17 @@ abstract class StagedContainer extends ContainerTable implements StagedTable {
   /** A container that has just been made, and that {@code drop} removes if the query fails. */
   static StagedTable created(ContainerTable table, Runnable drop) {
     return new StagedContainer(table.container(), table.definition()) {
+      /** The container is made by now, so the write will make none. */
+      @Override
+      public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+        Partitions.refuseUnusedOptions(
+            container()
+                .settings()
+                .with(info.options().asCaseSensitiveMap())
+                .with(WriteOptions.CREATE_CONTAINER, "never"));
+        return super.newWriteBuilder(info);
+      }
+
       @Override
       public void commitStagedChanges() {}
 

@@ -3,7 +3,7 @@ package io.sparkcosmos.table;
 /**
  * Tells what a table is wanted for, where Spark's interface asks the same question for two ends.
  */
-final class Caller {
+public final class Caller {
   private static final int NEARBY_FRAMES = 12;
 
   private Caller() {}
@@ -23,8 +23,16 @@ final class Caller {
 
   /** Whether the table is being loaded by {@code readStream}. */
   static boolean isStreamReader() {
+    return isIn(".DataStreamReader");
+  }
+
+  /** Whether the running statement comes from {@code df.write}, and not from SQL. */
+  public static boolean isFrameWriter() {
+    return isIn(".DataFrameWriter");
+  }
+
+  private static boolean isIn(String classEnding) {
     return StackWalker.getInstance()
-        .walk(
-            frames -> frames.anyMatch(frame -> frame.getClassName().endsWith(".DataStreamReader")));
+        .walk(frames -> frames.anyMatch(frame -> frame.getClassName().endsWith(classEnding)));
   }
 }

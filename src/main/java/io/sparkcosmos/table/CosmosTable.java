@@ -1,9 +1,15 @@
 package io.sparkcosmos.table;
 
+import io.sparkcosmos.config.AllOptions;
 import io.sparkcosmos.config.FeedOptions;
+import io.sparkcosmos.config.Option;
 import io.sparkcosmos.config.Settings;
+import io.sparkcosmos.config.SyncOptions;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.connect.Redaction;
+import io.sparkcosmos.connect.Sessions;
+import io.sparkcosmos.error.ConnectorException;
+import io.sparkcosmos.error.ErrorCode;
 import io.sparkcosmos.feed.FeedColumns;
 import io.sparkcosmos.feed.FeedScans;
 import io.sparkcosmos.feed.FeedStream;
@@ -153,10 +159,34 @@ public class CosmosTable
     ContainerRef scanned = container.with(options.asCaseSensitiveMap());
     SessionPlanner.addStrategy(ViewDeletes.INSTANCE, SparkSession.active());
     LookupStrategy.installIfAsked(scanned.settings());
+    refuseUnusedOptions(scanned.settings(), options);
     ScanPlan plan = ScanPlan.of(scanned, scanned.describe(), tableSchema());
     return FeedScans.areAskedFor(plan.settings())
         ? feed.builder(plan)
         : new CosmosScanBuilder(plan, checkpoint -> new FeedStream(plan, checkpoint));
+  }
+
+  /**
+   * Passed over, one would give every change again, and the others a field that is to be hidden.
+   */
+  private static void refuseUnusedOptions(Settings settings, CaseInsensitiveStringMap options) {
+    if (options.containsKey("checkpointLocation")
+        && settings.get(FeedOptions.ENABLED)
+        && !settings.has(FeedOptions.BATCH_CHECKPOINT)
+        && Sessions.runningStream(SparkSession.active()).isEmpty()) {
+      throw new ConnectorException(
+          ErrorCode.INVALID_OPTION,
+          "Option checkpointLocation is for streams. Give " + FeedOptions.BATCH_CHECKPOINT + ".");
+    }
+    for (Option<?> option : List.of(SyncOptions.BLOCK_COLUMNS, SyncOptions.HASH_COLUMNS)) {
+      if (AllOptions.isAmong(option, options.keySet())) {
+        throw new ConnectorException(
+            ErrorCode.INVALID_OPTION,
+            "Option "
+                + option
+                + " is for COSMOS SYNC. In a read, drop or hash the columns in Spark.");
+      }
+    }
   }
 
   @Override

@@ -113,14 +113,18 @@ public final class Partitions {
               .formatted(
                   key, settings.get(key), existing.name(), paths.isEmpty() ? "none" : paths));
     }
-    if (settings.get(WriteOptions.CREATE_CONTAINER) != Creation.NEVER) {
-      return;
-    }
+    refuseUnusedOptions(settings);
+  }
+
+  /** Refuses the settings of a new container, unless a write may make one. */
+  public static void refuseUnusedOptions(Settings settings) {
     for (Option<?> option : AllOptions.CONTAINER.options()) {
-      if (!option.equals(key) && settings.isGiven(option)) {
+      if (!option.equals(ContainerOptions.PARTITION_KEY_PATH)
+          && settings.isGiven(option)
+          && settings.get(WriteOptions.CREATE_CONTAINER) == Creation.NEVER) {
         throw invalid(
-            "Option %s is for a container that the write makes, with write.createContainer. To change %s, use ALTER TABLE."
-                .formatted(option, existing.name()));
+            "Option %s is for a container that the write makes, with write.createContainer. For a table of the catalog, give it as a table property, in CREATE or ALTER TABLE."
+                .formatted(option));
       }
     }
   }

@@ -1,5 +1,7 @@
 package io.sparkcosmos.table;
 
+import io.sparkcosmos.config.AllOptions;
+import io.sparkcosmos.config.GeneralOptions;
 import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.config.WriteOptions.Creation;
 import io.sparkcosmos.connect.ContainerRef;
@@ -73,6 +75,7 @@ final class TableWrites {
 
     @Override
     public WriteBuilder truncate() {
+      Clearing.requireStoredDocuments(table, "An overwrite");
       return new Builder(request, true);
     }
 
@@ -165,6 +168,14 @@ final class TableWrites {
             ErrorCode.INVALID_OPTION,
             "A stream never empties its container, so it takes neither write.createContainer=dropAndCreate nor"
                 + " the output mode complete. Use ifNeeded, and the output mode update or append.");
+      }
+
+      if (request.options().containsKey("path")
+          && !AllOptions.isAmong(GeneralOptions.CONTAINER, request.options().keySet())) {
+        throw new ConnectorException(
+            ErrorCode.INVALID_OPTION,
+            "Spark gives a stream none of a session table's options, so its rows could go to another"
+                + " container. Give the options database and container, and use start().");
       }
       SparkSession session = SparkSession.active();
       Optional<ContainerInfo> existing = container.find();

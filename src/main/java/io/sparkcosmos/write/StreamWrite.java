@@ -1,9 +1,11 @@
 package io.sparkcosmos.write;
 
+import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.connect.ContainerRef;
 import io.sparkcosmos.origin.Origin;
 import io.sparkcosmos.store.ContainerInfo;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.write.DataWriter;
@@ -43,8 +45,16 @@ public final class StreamWrite implements StreamingWrite {
       long startedAt) {
     this.startedAt = startedAt;
     this.session = session;
-    plan = WriteJob.planOfRows(session, container, info, schema, origins, queryId);
-    if (new RunningStream(session).isInUpdateMode()) {
+    boolean updates = new RunningStream(session).isInUpdateMode();
+    // Only a row can show that its id is null, or missing from its JSON text.
+    boolean needsIds =
+        updates
+            && !container.settings().has(WriteOptions.KEY_FIELDS)
+            && !container.settings().has(WriteOptions.ON_MISSING_ID);
+    ContainerRef target =
+        needsIds ? container.with(Map.of(WriteOptions.ON_MISSING_ID.key(), "reject")) : container;
+    plan = WriteJob.planOfRows(session, target, info, schema, origins, queryId);
+    if (updates) {
       FrameChecks.requireIds(plan);
     }
   }

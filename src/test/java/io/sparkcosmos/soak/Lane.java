@@ -166,7 +166,8 @@ final class Lane {
       return "a killed driver";
     } else if (tokenExpired && failure.contains("[COSMOS_UNAUTHORIZED]")) {
       return "an expired token";
-    } else if (!workload.repeatable() && failure.contains("Spark ran a task again")) {
+    } else if (!workload.repeatable()
+        && failure.contains("Spark ran a task or a stream's batch again")) {
       return "a second attempt at a `push` or increment";
     } else if (failure.contains("Spark lost the statement's rows")) {
       return "the loss of a statement's rows";

@@ -136,6 +136,14 @@ class StreamReplayTest {
     assertThat(container.exists()).isFalse();
 
     drain(totals.option("write.idColumn", "value"), "checkpoint");
+    DataStreamWriter<Row> texts =
+        source("value")
+            .selectExpr("to_json(struct(value)) _rawBody")
+            .writeStream()
+            .format("cosmos")
+            .options(container.options())
+            .outputMode("update");
+    assertFails(ErrorCode.MISSING_KEY, () -> drain(texts, "texts"));
     assertThat(container.ids()).containsExactly("a");
   }
 
