@@ -1,13 +1,11 @@
 package io.sparkcosmos.sql;
 
-import io.sparkcosmos.config.WriteOptions;
 import io.sparkcosmos.feed.FeedScans;
 import io.sparkcosmos.lineage.Traceable;
 import io.sparkcosmos.lookup.Seqs;
 import io.sparkcosmos.origin.Source;
 import io.sparkcosmos.read.TableSchema;
 import io.sparkcosmos.schema.SpecialColumn;
-import io.sparkcosmos.table.Caller;
 import io.sparkcosmos.table.CosmosTable;
 import io.sparkcosmos.table.Partitions;
 import io.sparkcosmos.table.Plans;
@@ -99,15 +97,7 @@ public final class SessionRelation extends BaseRelation
 
   @Override
   public void insert(Dataset<Row> rows, boolean overwrite) {
-    if (overwrite
-        && !partitionColumns().isEmpty()
-        && Caller.isFrameWriter()
-        && !table.container().settings().has(WriteOptions.OVERWRITE_MODE)) {
-      throw TableProperties.refused(
-          "Spark drops the options of insertInto for this table, so an overwrite of some partitions"
-              + " would empty the others. To replace all, use INSERT OVERWRITE, or give the table"
-              + " the option partitionOverwriteMode=static.");
-    }
+
     var options =
         new scala.collection.immutable.Map.Map1<>(
             Partitions.COLUMNS_KEY, Partitions.asOption(partitionColumns()));

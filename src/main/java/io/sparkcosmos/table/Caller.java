@@ -3,7 +3,7 @@ package io.sparkcosmos.table;
 /**
  * Tells what a table is wanted for, where Spark's interface asks the same question for two ends.
  */
-public final class Caller {
+final class Caller {
   private static final int NEARBY_FRAMES = 12;
 
   private Caller() {}
@@ -27,7 +27,7 @@ public final class Caller {
   }
 
   /** Whether the running statement comes from {@code df.write}, and not from SQL. */
-  public static boolean isFrameWriter() {
+  static boolean isFrameWriter() {
     return isIn(".DataFrameWriter");
   }
 

@@ -106,6 +106,7 @@ final class TableWrites {
         @Override
         public InsertableRelation toInsertableRelation() {
           return (rows, unused) -> {
+            refuseOverwriteWithLostOptions(container);
             Saves.save(
                 container,
                 overwrites ? SaveMode.Overwrite : SaveMode.Append,
@@ -126,6 +127,19 @@ final class TableWrites {
           return WriteMetrics.declared();
         }
       };
+    }
+
+    private void refuseOverwriteWithLostOptions(ContainerRef container) {
+      if (overwrites
+          && !declaredPartitions().isEmpty()
+          && !container.settings().has(WriteOptions.OVERWRITE_MODE)
+          && Caller.isFrameWriter()) {
+        throw new ConnectorException(
+            ErrorCode.UNSUPPORTED,
+            "Spark drops the options of insertInto for a session table, so an overwrite of some"
+                + " partitions would empty the others. To replace all, use INSERT OVERWRITE, or give"
+                + " the table the option partitionOverwriteMode=static.");
+      }
     }
 
     /** Spark 3.5 does not tell a session table its partitions, so they come with the write. */

@@ -7,7 +7,6 @@ import io.sparkcosmos.testing.Cleanup;
 import io.sparkcosmos.testing.ContractTest;
 import io.sparkcosmos.testing.Target;
 import io.sparkcosmos.testing.TestContainer;
-import io.sparkcosmos.testing.TestSpark;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +43,7 @@ class WrongTargetTest {
     assertThatThrownBy(() -> row(sql).write().format("cosmos").mode("overwrite").save("linked"))
         .hasMessageContaining("take no path");
     sql.refuses("CREATE TABLE alike LIKE aimed", "same container");
-    if (!TestSpark.isSpark4()) {
+    if (sql.session().version().startsWith("3.")) {
       Dataset<Row> stream = sql.session().readStream().format("cosmos").load();
       assertThatThrownBy(
               () ->
@@ -62,16 +61,17 @@ class WrongTargetTest {
             () -> row(sql).write().format("cosmos").mode("overwrite").saveAsTable("aimed"))
         .hasMessageContaining("another container");
 
+    assertThatThrownBy(
+            () ->
+                row(sql)
+                    .write()
+                    .format("cosmos")
+                    .option("container", "linked")
+                    .saveAsTable("fresh"))
+        .hasMessageContaining("another container");
+
     assertThat(other.ids()).containsExactly("a", "b");
     assertThat(sql.container().ids()).containsExactly("a", "b");
-    row(sql)
-        .write()
-        .format("cosmos")
-        .option("container", "linked")
-        .mode("append")
-        .saveAsTable("aimed");
-    assertThat(sql.container().ids()).containsExactly("a", "b", "n");
-    assertThat(other.ids()).containsExactly("a", "b");
   }
 
   @ContractTest(on = {Target.GATEWAY, Target.MONGOD})
@@ -91,7 +91,7 @@ class WrongTargetTest {
                     .option("partitionOverwriteMode", "dynamic")
                     .mode("overwrite")
                     .insertInto("aimed"))
-        .hasMessageMatching("(?is).*(partitionOverwriteMode=static|dynamic overwrite).*");
+        .hasMessageContaining("partitionOverwriteMode=static");
 
     assertThat(sql.container().ids()).containsExactly("a", "b");
   }
