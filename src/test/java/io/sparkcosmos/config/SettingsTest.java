@@ -99,7 +99,7 @@ class SettingsTest {
         "fs.azure.sas.token.provider.type"
       })
   void theKeysOfSparkAndThePlatformsPass(String key) {
-    assertThat(Settings.EMPTY.with(Map.of(key, "x"))).isEqualTo(Settings.EMPTY);
+    assertThat(Settings.EMPTY.with(Map.of(key, "file:/warehouse/t"))).isEqualTo(Settings.EMPTY);
   }
 
   @ParameterizedTest
